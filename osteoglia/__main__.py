@@ -1,0 +1,5 @@
+import sys
+
+from osteoglia.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Bone density from CT: localize, segment, estimate, report."""

@@ -1,0 +1,95 @@
+"""A labelled data set: `cases.csv`, `centres.csv`, and the scans and masks that they name."""
+
+import csv
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from osteoglia.bone.levels import SPINE
+from osteoglia.errors import InputError
+from osteoglia.imaging.files import read_image
+from osteoglia.imaging.image import Image
+from osteoglia.imaging.scan import Scan, read_series
+from osteoglia.imaging.series import choose, find_series
+
+VERSE_VALUES = dict(zip(SPINE, (*range(8, 25), 26), strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Landmark:
+    centre_mm: np.ndarray
+    whole_in_view: bool
+    trabecular_hu: float | None
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str
+    patient: str
+    split: str
+    image: Path | None
+    labels: Path | None
+    landmarks: dict[str, Landmark]
+    row: dict[str, str]
+
+    def read_scan(self) -> Scan:
+        assert self.image is not None
+        if not self.image.is_dir():
+            return Scan(read_image(self.image, f"image of {self.name}"))
+        acquisition, age = self.row.get("acquisition"), self.row.get("age")
+        found = choose(find_series(self.image), "CT", self.row.get("series") or None, int(acquisition) if acquisition else None)
+        # Where a folder holds several studies, the age in the table tells which one was labelled.
+        return read_series(min(found, key=lambda series: bool(age) and series.header.age_years != float(age or 0)))
+
+    def read_labels(self) -> Image:
+        assert self.labels is not None
+        return read_image(self.labels, f"labels of {self.name}", is_labels=True)
+
+
+def read_cases(data: Path) -> list[Case]:
+    """Paths in the table are relative to `data`, and the two tables are in its `ct` folder."""
+    landmarks: dict[str, dict[str, Landmark]] = {}
+    for row in _rows(data, "centres.csv", ("case", "level", "x_lps_mm", "y_lps_mm", "z_lps_mm")):
+        level = row["level"].upper()
+        try:
+            centre = np.array([float(row[f"{axis}_lps_mm"]) for axis in "xyz"])
+            hu = float(row["trabecular_hu"]) if row.get("trabecular_hu") else None
+        except ValueError as error:
+            raise InputError(f"In centres.csv, {level} of {row['case']} has a value that is no number.") from error
+        if level not in SPINE:
+            raise InputError(f"In centres.csv, {level!r} of {row['case']} is not a level from T1 to S1.")
+        is_whole = row.get("whole_in_view", "").lower() != "no"
+        landmarks.setdefault(row["case"], {})[level] = Landmark(centre, is_whole, hu)
+    return [
+        Case(
+            row["case"],
+            row["patient"],
+            row["split"].lower(),
+            data / row["image"] if row["image"] else None,
+            data / row["labels"] if row.get("labels") else None,
+            landmarks.get(row["case"], {}),
+            row,
+        )
+        for row in _rows(data, "cases.csv", ("case", "patient", "split", "image"))
+    ]
+
+
+def of_patients(cases: list[Case], patients: list[str]) -> list[Case]:
+    if unknown := set(patients) - {case.patient for case in cases}:
+        raise InputError(f"cases.csv has no patient {', '.join(sorted(unknown))}. Check the spelling.")
+    return [case for case in cases if case.patient in patients]
+
+
+def _rows(data: Path, name: str, columns: tuple[str, ...]) -> list[dict[str, str]]:
+    try:
+        lines = (data / "ct" / name).read_text(encoding="utf-8-sig").splitlines(keepends=True)
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"The data folder has no ct/{name} that can be read as UTF-8 text.") from error
+    for separator in ",;\t":
+        table = ([cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator))
+        for cells in table:
+            header = [cell.lower() for cell in cells]
+            if set(columns) <= set(header):
+                return [dict(zip(header, row + [""] * len(header), strict=False)) for row in table if any(row)]
+    raise InputError(f"ct/{name} needs a header row with the columns {', '.join(columns)}.")

@@ -1,0 +1,25 @@
+"""The names of vertebrae."""
+
+from osteoglia.errors import InputError
+
+SPINE = (*(f"T{n}" for n in range(1, 13)), "L1", "L2", "L3", "L4", "L5", "S1")
+MEASURED = ("L1", "L2", "L3", "L4")
+CLASSES = 9
+"""The localizer tells apart T10 or above, and each level from T11 to S1."""
+
+
+def level_class(index: int) -> int:
+    """The localizer's class for an index into SPINE, or beyond either end of it."""
+    return min(max(index - SPINE.index("T10"), 0), CLASSES - 1)
+
+
+def label_value(level: str) -> int:
+    """A measured level's value in a label map."""
+    return MEASURED.index(level) + 1
+
+
+def measured_level(text: str) -> str:
+    level = text.strip().upper()
+    if level not in MEASURED:
+        raise InputError(f"{text!r} is not a measured level. Give one of {', '.join(MEASURED)}.")
+    return level

@@ -1,0 +1,51 @@
+"""Bringing HU to what they would be at 120 kVp without intravenous contrast."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from osteoglia.imaging.volume import Grid, Volume
+
+# Simulated for hydroxyapatite in water at 80 to 140 kVp, and continued in a straight line to either end.
+MG_CM3_PER_HU = {70: 0.4825, 80: 0.545, 100: 0.67, 120: 0.765, 140: 0.855, 150: 0.9}
+MARROW_ENHANCEMENT_HU = 11.2
+# Unenhanced blood is 30 to 60 HU. The correction comes in gradually, so that noise cannot switch it on and off.
+BLOOD_RAMP_HU = (65, 90)
+
+
+@dataclass(frozen=True)
+class Correction:
+    kvp_factor: float
+    blood_hu: float | None
+    contrast_hu: float
+
+    @classmethod
+    def of(cls, kvp: float | None, blood_hu: float | None) -> "Correction":
+        factor = np.interp(kvp or 120, list(MG_CM3_PER_HU), list(MG_CM3_PER_HU.values())) / MG_CM3_PER_HU[120]
+        contrast = np.interp(blood_hu or 0, BLOOD_RAMP_HU, (0, MARROW_ENHANCEMENT_HU))
+        return cls(round(float(factor), 3), blood_hu, round(float(contrast), 1))
+
+    def apply(self, hu: np.ndarray) -> np.ndarray:
+        return hu * self.kvp_factor - self.contrast_hu
+
+
+def blood_hu(scan: Volume, centres_mm: Iterable[np.ndarray]) -> float | None:
+    """The aorta's attenuation, or that of the great vessel beside it. None if they are out of view.
+
+    In front of each body, a vessel is the brightest disc 12 mm across that is bright all over and runs on for 15 mm.
+    Calcified walls and bone spurs are too thin or short for that. The median over the levels outvotes bowel.
+    """
+    readings = []
+    for centre in centres_mm:
+        grid = Grid.centred(centre + (0, -36, 0), (41, 25, 7), (2, 2, 5))
+        hu = scan.sample(grid, (4, 4, 5)).values
+        x, y, _ = grid.offsets(centre)
+        hu[:, ((x / 24) ** 2 + (y / 20) ** 2)[0] < 1] = -1000
+        windows = np.lib.stride_tricks.sliding_window_view(hu, (3, 5, 5))
+        discs = windows[..., np.hypot(*np.mgrid[-2:3, -2:3]) < 2.5]
+        for slab in discs.reshape(len(discs), -1, 3 * discs.shape[-1]):
+            best = slab[slab.min(1).argmax()]
+            if best.min() > -20:
+                readings.append(np.median(best))
+    return round(float(np.median(readings)), 1) if readings else None

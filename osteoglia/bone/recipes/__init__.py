@@ -1,0 +1,1 @@
+"""How the three bone models are trained. Needs the `train` extra."""

@@ -1,0 +1,92 @@
+"""From the localizer's peaks to one run of vertebrae, numbered as a whole."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from osteoglia.bone.levels import SPINE, level_class
+
+L1, S1 = SPINE.index("L1"), SPINE.index("S1")
+STEP_MM, STEP_LOG_SD = 30.0, 0.3
+# Neighbours share most of what the network saw, so together they count as about this many opinions.
+INDEPENDENT_VOTES = 3
+SURE = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Peak:
+    position_mm: np.ndarray
+    strength: float
+    log_classes: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Numbering:
+    peaks: dict[int, Peak]
+    """By index into SPINE, from the top down."""
+    probability: float
+    """That the run should not be shifted up or down."""
+
+    @property
+    def evidence(self) -> float:
+        return sum(peak.strength * np.exp(peak.log_classes[level_class(n)]) for n, peak in self.peaks.items())
+
+    def doubts(self) -> list[str]:
+        if min(self.peaks) >= L1 and max(self.peaks) < S1:
+            return ["Neither the last ribs nor the sacrum are in view, so the levels are a guess."]
+        against = [n for n, peak in self.peaks.items() if n >= L1 - 1 and peak.log_classes[level_class(n)] < np.log(0.3)]
+        if self.probability < SURE or against:
+            return ["The levels are in doubt, as with very short last ribs, or four or six lumbar vertebrae."]
+        return []
+
+
+def number(peaks: list[Peak]) -> Numbering | None:
+    """None where the peaks do not line up as a spine."""
+    chain = _chain(sorted(peaks, key=lambda peak: -peak.position_mm[2]))
+    if len(chain) < 2:
+        return None
+    places = _places(chain)
+    firsts = np.arange(-12, S1 + 1)
+    strengths = np.array([peak.strength for peak in chain])
+    votes = np.array([[_vote(peak, first + at) for peak, at in zip(chain, places, strict=True)] for first in firsts])
+    scores = votes @ strengths
+    # Vertebrae above T10 all look the same to the network. They must not water down the ones that tell.
+    telling = strengths[firsts[scores.argmax()] + places >= L1 - 3].sum()
+    odds = np.exp((scores - scores.max()) * min(INDEPENDENT_VOTES / max(telling, 1e-6), 1))
+    levels = firsts[scores.argmax()] + places
+    return Numbering({int(n): peak for n, peak in zip(levels, chain, strict=True) if n <= S1}, float(1 / odds.sum()))
+
+
+def _vote(peak: Peak, level: int) -> float:
+    return float(peak.log_classes[level_class(level)]) - 1.5 * max(level - S1, 0)
+
+
+def _link_cost(upper: Peak, lower: Peak) -> float:
+    """How unlike neighbours two peaks are, allowing for vertebrae between them that were missed or not scanned."""
+    step = upper.position_mm - lower.position_mm
+    length = float(np.linalg.norm(step))
+    if abs(step[0]) > 0.6 * length or step[2] < 0.3 * length:
+        return np.inf
+    return min(0.25 * (np.log(length / n / STEP_MM) / STEP_LOG_SD) ** 2 + 0.6 * (n - 1) for n in range(1, 6))
+
+
+def _chain(peaks: list[Peak]) -> list[Peak]:
+    """The run of peaks, top down, with the most strength for the least odd spacing."""
+    best: list[tuple[float, list[Peak]]] = []
+    for peak in peaks:
+        options = [(0.0, []), *((score - _link_cost(run[-1], peak), run) for score, run in best)]
+        score, run = max(options, key=lambda option: option[0])
+        best.append((score + 2 * peak.strength - 0.3, [*run, peak]))
+    return max(best, key=lambda option: option[0])[1] if best else []
+
+
+def _places(chain: list[Peak]) -> np.ndarray:
+    """How many vertebrae each peak lies below the first, judged by the spacing near it."""
+    steps = np.array([np.linalg.norm(a.position_mm - b.position_mm) for a, b in pairwise(chain)])
+    counts = []
+    for at, step in enumerate(steps):
+        near = np.delete(steps, at)[max(at - 2, 0) : at + 2]
+        usual = np.median([*near[near < 46], STEP_MM])
+        counts.append(max(int(step / usual + 0.4), 1))
+    return np.cumsum([0, *counts])

@@ -1,0 +1,51 @@
+"""One vertebra cut out of a scan, at the one resolution at which density is defined."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from osteoglia.bone.levels import label_value
+from osteoglia.imaging.volume import Grid, Volume
+
+VOXEL_MM = 1.5
+RESOLUTION_MM = (1.0, 1.0, 4.0)
+GRID = Grid.centred((0, 24, -9), (80, 88, 56), VOXEL_MM)
+"""From the body's centre."""
+PADDING_HU = -1000
+"""This and below is air around the patient, or what a scanner or converter writes where it has no data."""
+
+
+@dataclass(frozen=True, eq=False)
+class Specimen:
+    """Arrays on GRID."""
+
+    hu: np.ndarray
+    mask: np.ndarray
+    """From 0 to 1."""
+    seen: np.ndarray
+    """Where the scan has data."""
+
+    @classmethod
+    def cut(cls, scan: Volume, labels: Volume, level: str, centre_mm: np.ndarray) -> "Specimen":
+        grid = Grid(GRID.origin_mm + centre_mm, GRID.spacing_mm, GRID.size)
+        share = labels.share(grid, lambda values: values == label_value(level)).values
+        seen = scan.share(grid, lambda values: values > PADDING_HU).values > 0.5
+        return cls(scan.sample(grid, RESOLUTION_MM).values, sharpened(share) * seen, seen)
+
+    @property
+    def volume_ml(self) -> float:
+        return float(self.mask.sum()) * VOXEL_MM**3 / 1000
+
+    @property
+    def mean_hu(self) -> float:
+        return float((self.hu * self.mask).sum() / self.mask.sum())
+
+    @property
+    def area_cm2(self) -> float:
+        """Of the shadow from front to back, as DXA sees it."""
+        return float(self.mask.max(1).sum()) * VOXEL_MM**2 / 100
+
+
+def sharpened(share: np.ndarray) -> np.ndarray:
+    """A mask's edge, equally steep whether it came from thick slices or thin."""
+    return np.clip(0.5 + 3 * (share - 0.5), 0, 1)

@@ -1,0 +1,1 @@
+"""Reading scans, geometry, and the files that Slicer opens."""

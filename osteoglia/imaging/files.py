@@ -1,0 +1,61 @@
+"""Reading one image file, within the size limit."""
+
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from osteoglia.errors import InputError
+from osteoglia.imaging.image import Image
+from osteoglia.imaging.volume import OUTSIDE_HU
+
+MAX_VOXELS = 1_500_000_000
+MAX_EXTENT_MM = 2500
+
+# ITK's warnings quote paths, which can hold a patient's name. What matters in them reaches the user as an InputError.
+sitk.ProcessObject.SetGlobalWarningDisplay(False)
+
+
+def check_size(size: Sequence[int], spacing_mm: Sequence[float]) -> None:
+    if math.prod(size) > MAX_VOXELS:
+        raise InputError(
+            f"The image has {math.prod(size):,} voxels, and the limit is {MAX_VOXELS:,}. Crop it to the region needed."
+        )
+    extent = max(n * mm for n, mm in zip(size, spacing_mm, strict=True))
+    if extent > MAX_EXTENT_MM:
+        raise InputError(
+            f"The image measures {extent:,.0f} mm, and the limit is {MAX_EXTENT_MM:,} mm. Check its voxel size."
+        )
+
+
+def read_file(path: Path, what: str) -> sitk.Image:
+    """A 3D image with its metadata. `what` names the file in messages, since its path may name the patient."""
+    if not path.is_file():
+        raise InputError(f"The {what} file does not exist. Check its path.")
+    reader = sitk.ImageFileReader()
+    reader.SetFileName(str(path))
+    try:
+        reader.ReadImageInformation()
+        size = reader.GetSize()
+        if len(size) < 3 or min(size[:3]) < 2 or math.prod(size[3:]) > 1:
+            shape = " x ".join(map(str, size))
+            raise InputError(f"The {what} is {shape} voxels, which is not one 3D volume. Give a single volume.")
+        check_size((*size[:3], reader.GetNumberOfComponents()), (*reader.GetSpacing()[:3], 0))
+        reader.SetExtractSize([*size[:3], *(0 for _ in size[3:])])
+        return reader.Execute()
+    except RuntimeError as error:
+        raise InputError(
+            f"The {what} file is damaged, or is not a NIfTI or NRRD image with a valid grid. Export it again."
+        ) from error
+
+
+def read_image(path: Path, what: str = "scan", is_labels: bool = False) -> Image:
+    stored = read_file(path, what)
+    if stored.GetNumberOfComponentsPerPixel() != 1:
+        raise InputError(f"The {what} has several values in each voxel, as a colour image has. Give the original.")
+    image = Image.from_sitk(stored, is_labels)
+    if image.voxels.dtype.kind == "f":
+        np.nan_to_num(image.voxels, copy=False, nan=OUTSIDE_HU, posinf=OUTSIDE_HU, neginf=OUTSIDE_HU)
+    return image

@@ -1,0 +1,101 @@
+"""A scan: its voxels, its header, and what the reader has to say about it."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import numpy as np
+import SimpleITK as sitk
+
+from osteoglia.errors import InputError
+from osteoglia.imaging.files import check_size
+from osteoglia.imaging.header import Header
+from osteoglia.imaging.image import Image
+from osteoglia.imaging.series import READ_THREADS, SAME_PLACE_MM, DicomFile, Series
+from osteoglia.imaging.volume import OUTSIDE_HU
+
+BRIDGED_GAP_MM = 5.05
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    image: Image
+    header: Header = field(default_factory=Header)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def slice_mm(self) -> float:
+        """The slices' thickness or the step between them, whichever is greater."""
+        return round(max(float(self.image.spacing_mm.max()), self.header.thickness_mm or 0), 2)
+
+
+def read_series(series: Series) -> Scan:
+    """Stack the slices at their true positions. A narrow gap is interpolated, and a wide one is left as air."""
+    first = series.files[0]
+    affine = np.eye(4)
+    affine[:3, :3], affine[:3, 3] = first.direction * first.spacing_mm, first.position_mm
+    if len(series.files) == 1:
+        check_size(first.size, first.spacing_mm)
+        return Scan(Image(_pixels(first), affine), series.header)
+
+    files, heights = _distinct(series)
+    count = round((heights[-1] - heights[0]) / _mean_step_mm(series)) + 1
+    # Not the slices' normal: a tilted gantry shears the stack.
+    affine[:3, 2] = (files[-1].position_mm - first.position_mm) / (count - 1)
+    check_size((*first.size[:2], count), (*first.spacing_mm[:2], series.step_mm))
+    voxels = np.full((count, first.size[1], first.size[0]), OUTSIDE_HU, np.int16)
+    places = np.interp(np.linspace(heights[0], heights[-1], count), heights, np.arange(len(files)))
+    steps = np.diff(heights)
+
+    def fill(k: int) -> str:
+        nearest, below = round(places[k]), min(int(places[k]), len(steps) - 1)
+        if abs(places[k] - nearest) * steps[below] < 0.1 * series.step_mm:
+            voxels[k] = _pixels(files[nearest])[0]
+            return "read"
+        if steps[below] > max(BRIDGED_GAP_MM, 1.5 * series.step_mm):
+            return "empty"
+        share = places[k] - below
+        voxels[k] = np.rint((1 - share) * _pixels(files[below])[0] + share * _pixels(files[below + 1])[0])
+        return "interpolated"
+
+    with ThreadPoolExecutor(READ_THREADS) as pool:
+        outcomes = list(pool.map(fill, range(count)))
+    notes = []
+    if empty := outcomes.count("empty"):
+        notes.append(f"Slices are missing over {empty * series.step_mm:.0f} mm; nothing is measured across a gap.")
+    if interpolated := outcomes.count("interpolated"):
+        notes.append(f"Slices are unevenly spaced; {interpolated} were interpolated from their neighbours.")
+    return Scan(Image(voxels, affine), series.header, tuple(notes))
+
+
+def _mean_step_mm(series: Series) -> float:
+    """Headers round positions, so one step's error would add up over a long stack."""
+    steps = np.diff(series.heights_mm)
+    return float(steps[np.abs(steps - series.step_mm) < 0.25 * series.step_mm].mean())
+
+
+def _distinct(series: Series) -> tuple[list[DicomFile], np.ndarray]:
+    """The slices and their heights, without copies."""
+    is_new = np.diff(series.heights_mm, prepend=-np.inf) > SAME_PLACE_MM
+    for k in np.flatnonzero(~is_new):
+        earlier, later = series.files[k - 1 : k + 1]
+        same_acquisition = earlier.tags["acquisition"] == later.tags["acquisition"]
+        if (same_acquisition or is_new.sum() < 2) and not np.array_equal(_pixels(earlier), _pixels(later)):
+            raise InputError(
+                f"In {series}, different images share one position and no acquisition number tells them apart. "
+                "Export one phase alone."
+            )
+    if is_new.sum() < 2:
+        raise InputError(f"All slices of {series} are at one position. Give a series that covers a volume.")
+    return [series.files[k] for k in np.flatnonzero(is_new)], series.heights_mm[is_new]
+
+
+def _pixels(file: DicomFile) -> np.ndarray:
+    try:
+        pixels = sitk.GetArrayFromImage(sitk.ReadImage(str(file.path), imageIO="GDCMImageIO"))
+    except RuntimeError as error:
+        raise InputError(
+            f"The slice at {file.position_mm[2]:.1f} mm is damaged or cannot be decoded. Export the series again."
+        ) from error
+    if pixels.dtype.kind == "f":
+        pixels = np.rint(pixels)
+    return pixels if pixels.dtype == np.int16 else np.clip(pixels, -32768, 32767).astype(np.int16)

@@ -1,0 +1,161 @@
+"""Sorting a folder of DICOM files into studies, series and acquisitions, and ranking them."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from osteoglia.errors import InputError
+from osteoglia.imaging.header import TAGS, Header
+
+MAX_FILES = 50_000
+SAME_PLACE_MM = 0.02
+READ_THREADS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class DicomFile:
+    path: Path
+    tags: dict[str, str]
+    size: tuple[int, int, int]
+    spacing_mm: tuple[float, float, float]
+    direction: np.ndarray
+    position_mm: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One stack of parallel slices, in order of position."""
+
+    files: list[DicomFile]
+
+    @cached_property
+    def header(self) -> Header:
+        header = Header.from_tags(self.files[len(self.files) // 2].tags)
+        several = len({file.tags["acquisition"] for file in self.files}) > 1
+        return replace(header, acquisition=None) if several else header
+
+    @cached_property
+    def heights_mm(self) -> np.ndarray:
+        return np.array([file.position_mm @ self.files[0].direction[:, 2] for file in self.files])
+
+    @property
+    def slices(self) -> int:
+        return sum(file.size[2] for file in self.files)
+
+    @cached_property
+    def step_mm(self) -> float:
+        steps = np.diff(self.heights_mm)
+        steps = steps[steps > SAME_PLACE_MM]
+        return float(np.quantile(steps, 0.5, method="lower")) if len(steps) else self.files[0].spacing_mm[2]
+
+    @property
+    def length_mm(self) -> float:
+        """Head to foot."""
+        first = self.files[0]
+        extent = (first.size[0] * first.spacing_mm[0], first.size[1] * first.spacing_mm[1], self.slices * self.step_mm)
+        return float(np.abs(first.direction[2]) @ extent)
+
+    def __str__(self) -> str:
+        header = self.header
+        acquisition = "" if header.acquisition is None else f" acquisition {header.acquisition}"
+        return (
+            f"series {'without a number' if header.series_number is None else header.series_number}{acquisition} "
+            f"of {header.study_date or 'unknown date'} ({self.slices} slices, UID {header.series_uid})"
+        )
+
+
+def read_header(path: Path) -> DicomFile | None:
+    """None for anything that is not a DICOM image."""
+    reader = sitk.ImageFileReader()
+    reader.SetImageIO("GDCMImageIO")
+    reader.SetFileName(str(path))
+    try:
+        reader.ReadImageInformation()
+    except RuntimeError:
+        return None
+    tags = {name: reader.GetMetaData(tag).strip(" \0") if reader.HasMetaDataKey(tag) else "" for name, tag in TAGS.items()}
+    if reader.GetNumberOfComponents() != 1 or (reader.GetSize()[2] == 1 and not tags["position"]):
+        return None
+    direction = np.reshape(reader.GetDirection(), (3, 3))
+    return DicomFile(path, tags, reader.GetSize(), reader.GetSpacing(), direction, np.array(reader.GetOrigin()))
+
+
+def find_series(folder: Path) -> list[Series]:
+    """Every stack of slices in a folder and the folders below it."""
+    paths = sorted(itertools.islice(filter(Path.is_file, folder.rglob("*")), MAX_FILES + 1))
+    if len(paths) > MAX_FILES:
+        raise InputError(f"The folder holds over {MAX_FILES:,} files. Give the folder of one patient's scan.")
+    with ThreadPoolExecutor(READ_THREADS) as pool:
+        files = [file for file in pool.map(read_header, paths) if file and "LOCALIZER" not in file.tags["image_type"]]
+    stacks = [part for stack in _grouped(files, _stack_key) for part in _acquisitions(stack)]
+    return [stack for stack in stacks if stack.slices > 1]
+
+
+def choose(found: list[Series], modality: str, series: str | None, acquisition: int | None) -> list[Series]:
+    """The stacks that fit the request, best first. They all belong to one patient."""
+    if not found:
+        raise InputError("No DICOM series of two or more slices was found. Give a DICOM folder, or a NIfTI or NRRD file.")
+    fitting = [stack for stack in found if stack.header.modality == modality]
+    if not fitting:
+        others = ", ".join(sorted({stack.header.modality or "unlabelled" for stack in found}))
+        raise InputError(f"The folder holds {others} images and no {modality}. Give a {modality} scan.")
+    asked = [
+        stack
+        for stack in fitting
+        if (series is None or series.strip() in (stack.header.series_uid, str(stack.header.series_number)))
+        and acquisition in (None, stack.header.acquisition)
+    ]
+    if not asked:
+        raise InputError(f"No {modality} series fits --series and --acquisition. The folder holds: {listing(fitting)}.")
+    if len({(stack.files[0].tags["patient_id"], stack.files[0].tags["patient_name"].upper()) for stack in asked}) > 1:
+        raise InputError(f"The folder holds more than one patient. Give --series with one UID of: {listing(asked)}.")
+    return sorted(asked, key=lambda stack: _merit(stack, asked), reverse=True)
+
+
+def listing(stacks: list[Series], most: int = 12) -> str:
+    return "; ".join(map(str, stacks[:most])) + (f"; and {len(stacks) - most} more" if len(stacks) > most else "")
+
+
+def _merit(stack: Series, rivals: list[Series]) -> tuple:
+    header, first = stack.header, stack.files[0]
+    longest = max(rival.length_mm for rival in rivals if rival.header.study_uid == header.study_uid)
+    return (
+        header.study_date or date.min,
+        max(stack.step_mm, header.thickness_mm or 0) < 5.05,
+        abs(first.direction[2, 2]) > 0.8,
+        round(stack.length_mm / longest * 5),
+        not first.tags["contrast_agent"],
+        -abs(round(stack.step_mm, 1) - 2),
+        stack.slices,
+        header.acquisition or 0,
+    )
+
+
+def _grouped(files: Iterable[DicomFile], key: Callable[[DicomFile], Hashable]) -> list[list[DicomFile]]:
+    groups = defaultdict(list)
+    for file in files:
+        groups[key(file)].append(file)
+    return list(groups.values())
+
+
+def _stack_key(file: DicomFile) -> Hashable:
+    names = ("patient_id", "study_uid", "series_uid", "modality")
+    geometry = (*file.size, *np.round(file.spacing_mm[:2], 3), *file.direction.round(2).ravel())
+    return *(file.tags[name] for name in names), geometry, file.path if file.size[2] > 1 else None
+
+
+def _acquisitions(files: list[DicomFile]) -> list[Series]:
+    """Split a series whose acquisitions pass over the same region. Those that follow one another make one stack."""
+    normal = files[0].direction[:, 2]
+    files = sorted(files, key=lambda file: file.position_mm @ normal)
+    parts = [Series(part) for part in _grouped(files, lambda file: file.tags["acquisition"])]
+    overlap = any(b.heights_mm[0] < a.heights_mm[-1] - SAME_PLACE_MM for a, b in itertools.pairwise(parts))
+    return parts if overlap else [Series(files)]

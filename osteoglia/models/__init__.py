@@ -1,0 +1,1 @@
+"""Model folders, the runners and the shipped weights."""

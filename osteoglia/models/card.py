@@ -1,0 +1,42 @@
+"""A model is a folder: ONNX weights, and a JSON card that says what they are."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from osteoglia.errors import InputError
+
+FORMAT_VERSION = 1
+CARD_FILE = "card.json"
+SHIPPED = Path(__file__).parent / "weights"
+
+
+@dataclass(frozen=True)
+class Card:
+    role: str
+    networks: dict[str, dict[str, Any]]
+    """Each network's architecture, by the stem of its weights file."""
+    preprocessing: dict[str, Any]
+    id: str = ""
+    """A digest of the weights."""
+    parent: dict[str, Any] | None = None
+    """The id and training record of the model that this one started from."""
+    training: dict[str, Any] = field(default_factory=dict)
+    scores: dict[str, Any] = field(default_factory=dict)
+    terms: str = "Research use only. Not for commercial or diagnostic use."
+
+    @classmethod
+    def read(cls, folder: Path) -> "Card":
+        try:
+            fields = json.loads((folder / CARD_FILE).read_bytes())
+            version = fields.pop("format_version")
+            if version != FORMAT_VERSION:
+                raise InputError(f"The model has format {version}, which this release cannot read. Upgrade OsteoGlia.")
+            return cls(**fields)
+        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+            raise InputError(f"The model's {CARD_FILE} is missing or damaged. Copy the whole folder again.") from error
+
+    def write(self, folder: Path) -> None:
+        text = json.dumps({"format_version": FORMAT_VERSION, **asdict(self)}, indent=1)
+        (folder / CARD_FILE).write_text(text + "\n", encoding="utf-8")

@@ -1,0 +1,61 @@
+"""Running a model's networks, on the CPU with ONNX Runtime or on a GPU with PyTorch."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from osteoglia.errors import InputError
+from osteoglia.models.card import Card
+
+Runner = Callable[[np.ndarray], np.ndarray]
+
+onnxruntime.disable_telemetry_events()
+
+
+class Model:
+    """A model folder. Each network is loaded when it is first run, and kept."""
+
+    def __init__(self, folder: Path, device: str = "cpu") -> None:
+        self.folder, self.device, self.card = folder, device, Card.read(folder)
+        self._runners: dict[str, Runner] = {}
+
+    def weights(self, network: str) -> Path:
+        return self.folder / f"{network}.onnx"
+
+    def run(self, network: str, batch: np.ndarray) -> np.ndarray:
+        if network not in self._runners:
+            self._runners[network] = self._load(network)
+        return self._runners[network](np.ascontiguousarray(batch, np.float32))
+
+    def _load(self, network: str) -> Runner:
+        if self.device == "cuda":
+            from osteoglia.models.torch_runner import torch_runner
+
+            return torch_runner(self.card.networks[network], self.weights(network), "cuda")
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        # Idle threads that spin would take the cores from the resampling between two networks.
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        options.enable_cpu_mem_arena = False
+        try:
+            session = onnxruntime.InferenceSession(self.weights(network).read_bytes(), options, ["CPUExecutionProvider"])
+        except Exception as error:  # ONNX Runtime's errors have no base class of their own.
+            raise InputError(f"The model's {network}.onnx is missing or damaged. Copy the whole folder again.") from error
+        return lambda batch: session.run(None, {"input": batch})[0]
+
+
+def available_device(asked: str) -> str:
+    """`auto` is the CPU, which finishes one scan without PyTorch's start-up. So is a GPU that cannot be had."""
+    if asked != "cuda":
+        return "cpu"
+    try:
+        from osteoglia.models.torch_runner import has_cuda
+    except ImportError:
+        return "cpu"
+    return "cuda" if has_cuda() else "cpu"
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return 0.5 + 0.5 * np.tanh(logits / 2)

@@ -1,0 +1,48 @@
+"""Writing trained networks as a model folder."""
+
+import hashlib
+import logging
+import warnings
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import onnx
+import torch
+from torch import nn
+
+from osteoglia.models.card import Card
+
+
+def export_network(network: nn.Module, architecture: dict[str, Any], path: Path) -> None:
+    """Unoptimized, so that every weight and batch-norm statistic keeps its name and PyTorch can load the file again."""
+    dims = architecture.get("dims", 2)
+    multiple = 2 ** len(architecture["widths"]) if architecture["kind"] == "unet" else 32
+    example = torch.zeros(2, architecture.get("inputs", 1), *[2 * multiple] * dims)
+    free = {0: torch.export.Dim("batch")} | {2 + d: multiple * torch.export.Dim(f"side{d}") for d in range(dims)}
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            network.eval(),
+            (example,),
+            input_names=["input"],
+            dynamic_shapes=(free,),
+            opset_version=18,
+            dynamo=True,
+            optimize=False,
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    # The exporter notes where each node came from, with the paths of the machine that trained it.
+    for part in (*model.graph.node, *model.graph.value_info, *model.graph.input, *model.graph.output, model.graph):
+        del part.metadata_props[:]
+    onnx.save(model, path)
+
+
+def export_model(networks: dict[str, nn.Module], card: Card, folder: Path) -> None:
+    digest = hashlib.sha256()
+    for name, network in networks.items():
+        export_network(network, card.networks[name], folder / f"{name}.onnx")
+        digest.update((folder / f"{name}.onnx").read_bytes())
+    replace(card, id=digest.hexdigest()[:12]).write(folder)
