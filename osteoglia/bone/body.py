@@ -20,7 +20,7 @@ def trabecular_hu(scan: Volume, labels: Volume, value: int, centre_mm: np.ndarra
     grid = Grid.centred(centre_mm + REGION_OFFSET_MM, 2 * REGION_MM, 0.5)
     offsets = grid.offsets(centre_mm + REGION_OFFSET_MM)
     region = sum((2 * offset / size) ** 2 for offset, size in zip(offsets, REGION_MM, strict=True)) <= 1
-    inside = region & (labels.share(grid, lambda values: values == value).values > 0.5)
+    inside = region & (labels.labelled(grid, value).values > 0.5)
     return float(scan.sample(grid).values[inside].mean()) if inside.sum() >= np.sum(region) / 2 else None
 
 
@@ -31,12 +31,10 @@ class Body:
     back_mm: float
     """Heights in the mid-sagittal plane."""
     depth_mm: float
-    width_mm: float
-    edge_mm2: float
-    """How much of its surface lies against the end of the scan."""
+    edge_share: float
+    """The surface that lies against the end of the scan, as a share of one endplate."""
     marrow_hu: np.ndarray
     """The values of the voxels well inside the cortex, lightly smoothed."""
-    sharp_marrow_hu: np.ndarray
 
     @property
     def height_mm(self) -> float:
@@ -70,16 +68,14 @@ def measure_body(specimen: Specimen) -> Body | None:
     core = inner & (from_below > RIM_MM) & (from_above[::-1] > RIM_MM)
     edge = aligned(touching_edge(specimen, (0, 1, 2)).astype(np.float32))
     hu = aligned(specimen.hu)
-    smooth = [Volume(part, FRAME).sample(FRAME, 4.5, outside=-1e4).values for part in (hu * core, core)]
+    total, weight = (Volume(part, FRAME).sample(FRAME, 4.5).values[core] for part in (hu * core, core))
     return Body(
-        front_mm=float(along[2:7].max()),
+        front_mm=float(along[3:7].mean()),
         middle_mm=float(along[8:13].mean()),
-        back_mm=float(along[14:19].max()),
+        back_mm=float(along[14:18].mean()),
         depth_mm=2 * half_depth,
-        width_mm=2 * half_width,
-        edge_mm2=float((edge * footprint).sum()) * VOXEL_MM**2,
-        marrow_hu=smooth[0][core] / smooth[1][core],
-        sharp_marrow_hu=hu[core],
+        edge_share=float((edge * footprint).sum()) * VOXEL_MM**2 / (np.pi * half_width * half_depth),
+        marrow_hu=total / weight,
     )
 
 

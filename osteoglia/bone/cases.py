@@ -38,7 +38,9 @@ class Case:
         if not self.image.is_dir():
             return Scan(read_image(self.image, f"image of {self.name}"))
         acquisition, age = self.row.get("acquisition"), self.row.get("age")
-        found = choose(find_series(self.image), "CT", self.row.get("series") or None, int(acquisition) if acquisition else None)
+        found = choose(
+            find_series(self.image), "CT", self.row.get("series") or None, int(acquisition) if acquisition else None
+        )
         # Where a folder holds several studies, the age in the table tells which one was labelled.
         return read_series(min(found, key=lambda series: bool(age) and series.header.age_years != float(age or 0)))
 
@@ -79,6 +81,11 @@ def of_patients(cases: list[Case], patients: list[str]) -> list[Case]:
     if unknown := set(patients) - {case.patient for case in cases}:
         raise InputError(f"cases.csv has no patient {', '.join(sorted(unknown))}. Check the spelling.")
     return [case for case in cases if case.patient in patients]
+
+
+def check_files(cases: list[Case]) -> None:
+    if absent := [case.name for case in cases if any(path and not path.exists() for path in (case.image, case.labels))]:
+        raise InputError(f"The data folder lacks the files of {', '.join(absent)}. Add them, or leave those cases out.")
 
 
 def _rows(data: Path, name: str, columns: tuple[str, ...]) -> list[dict[str, str]]:

@@ -4,6 +4,7 @@ from osteoglia.errors import InputError
 
 SPINE = (*(f"T{n}" for n in range(1, 13)), "L1", "L2", "L3", "L4", "L5", "S1")
 MEASURED = ("L1", "L2", "L3", "L4")
+COLOURS = {"L1": (230, 159, 0), "L2": (86, 180, 233), "L3": (0, 190, 130), "L4": (220, 120, 180)}
 CLASSES = 9
 """The localizer tells apart T10 or above, and each level from T11 to S1."""
 

@@ -100,14 +100,20 @@ def _peaks(logits: np.ndarray, grid: Grid) -> list[Peak]:
 def _centres(found: Numbering, image: Image, posture: tuple[int, int, int]) -> Centres:
     doubts = found.doubts()
     points = {SPINE[n]: (peak.position_mm * posture).round(2) for n, peak in found.peaks.items() if n >= 0}
-    confidence = {SPINE[n]: found.probability * min(peak.strength / 0.6, 1) for n, peak in found.peaks.items() if n >= 0}
+    confidence = {
+        SPINE[n]: found.probability * min(peak.strength / 0.6, 1) for n, peak in found.peaks.items() if n >= 0
+    }
     if posture != AS_STATED:
         doubts.append("The anatomy contradicts the header's orientation, and the scan was read as the anatomy shows.")
     for n in range(max(min(found.peaks), L1), min(max(found.peaks), L1 + len(MEASURED))):
         if n not in found.peaks:
             doubts.append(f"{SPINE[n]} was not found between its neighbours.")
-    measured = {level: point for level, point in points.items() if level in MEASURED and image.volume.grid.contains(point)}
-    doubts += [f"The centre of {level} is uncertain." for level in measured if found.peaks[SPINE.index(level)].strength < 0.35]
+    measured = {
+        level: point for level, point in points.items() if level in MEASURED and image.volume.grid.contains(point)
+    }
+    doubts += [
+        f"The centre of {level} is uncertain." for level in measured if found.peaks[SPINE.index(level)].strength < 0.35
+    ]
     return Centres(
         measured,
         {level: round(confidence[level], 2) for level in measured},

@@ -1,33 +1,45 @@
 """The three models of the bone pipeline."""
 
-from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from osteoglia.errors import InputError
-from osteoglia.models.card import CARD_FILE, SHIPPED
+from osteoglia.models.card import CARD_FILE, SHIPPED, Card
 from osteoglia.models.model import Model, available_device
 
 STAGES = ("localizer", "segmenter", "regressor")
 
 
-@dataclass(frozen=True)
 class BoneModels:
-    localizer: Model
-    segmenter: Model
-    regressor: Model
+    """Keep one for many scans: its networks stay loaded.
 
-    @classmethod
-    def load(cls, folder: Path | str | None = None, device: str = "auto") -> "BoneModels":
-        """`folder` is one model, or holds models in folders named for their stages. The shipped ones fill in."""
-        device = available_device(device)
-        own: dict[str, Model] = {}
-        if folder is not None:
-            places = [Path(folder), *(Path(folder, stage) for stage in STAGES)]
-            found = [Model(place, device) for place in places if (place / CARD_FILE).exists() or place.name in STAGES and place.is_dir()]
-            own = {model.card.role: model for model in found}
-            if not any(f"bone {stage}" in own for stage in STAGES):
-                raise InputError("The model folder holds no bone model. Give the output folder of `bone train`.")
-        return cls(*(own.get(f"bone {stage}") or Model(SHIPPED / "bone" / stage, device) for stage in STAGES))
+    `folder` is one model, or holds models in folders named for their stages. The shipped ones fill in for the rest.
+    """
+
+    def __init__(self, folder: Path | str | None = None, device: str = "auto") -> None:
+        self.device = available_device(device)
+        self.lacks_gpu = device == "cuda" and self.device != "cuda"
+        places = [] if folder is None else [Path(folder, stage) for stage in STAGES if Path(folder, stage).is_dir()]
+        if folder is not None and Path(folder, CARD_FILE).exists():
+            places.append(Path(folder))
+        self._own = {Card.read(place).role: place for place in places}
+        if folder is not None and not any(f"bone {stage}" in self._own for stage in STAGES):
+            raise InputError("The model folder holds no bone model. Give the output folder of `bone train`.")
+
+    def _model(self, stage: str) -> Model:
+        return Model(self._own.get(f"bone {stage}", SHIPPED / "bone" / stage), self.device)
+
+    @cached_property
+    def localizer(self) -> Model:
+        return self._model("localizer")
+
+    @cached_property
+    def segmenter(self) -> Model:
+        return self._model("segmenter")
+
+    @cached_property
+    def regressor(self) -> Model:
+        return self._model("regressor")
 
     @property
     def ids(self) -> dict[str, str]:

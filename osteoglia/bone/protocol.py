@@ -10,8 +10,8 @@ from osteoglia.imaging.volume import Grid, Volume
 # Simulated for hydroxyapatite in water at 80 to 140 kVp, and continued in a straight line to either end.
 MG_CM3_PER_HU = {70: 0.4825, 80: 0.545, 100: 0.67, 120: 0.765, 140: 0.855, 150: 0.9}
 MARROW_ENHANCEMENT_HU = 11.2
-# Unenhanced blood is 30 to 60 HU. The correction comes in gradually, so that noise cannot switch it on and off.
-BLOOD_RAMP_HU = (65, 90)
+# Unenhanced blood is 30 to 60 HU, and the liver beside it up to 70. The correction comes in gradually, so that noise cannot switch it on and off.
+BLOOD_RAMP_HU = (75, 100)
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ def blood_hu(scan: Volume, centres_mm: Iterable[np.ndarray]) -> float | None:
     """The aorta's attenuation, or that of the great vessel beside it. None if they are out of view.
 
     In front of each body, a vessel is the brightest disc 12 mm across that is bright all over and runs on for 15 mm.
-    Calcified walls and bone spurs are too thin or short for that. The median over the levels outvotes bowel.
+    Calcified walls and bone spurs are too thin or short for that. Bowel is there at some levels only, so a low reading is taken.
     """
     readings = []
     for centre in centres_mm:
@@ -48,4 +48,4 @@ def blood_hu(scan: Volume, centres_mm: Iterable[np.ndarray]) -> float | None:
             best = slab[slab.min(1).argmax()]
             if best.min() > -20:
                 readings.append(np.median(best))
-    return round(float(np.median(readings)), 1) if readings else None
+    return round(float(np.percentile(readings, 35)), 1) if readings else None

@@ -35,7 +35,9 @@ class Numbering:
     def doubts(self) -> list[str]:
         if min(self.peaks) >= L1 and max(self.peaks) < S1:
             return ["Neither the last ribs nor the sacrum are in view, so the levels are a guess."]
-        against = [n for n, peak in self.peaks.items() if n >= L1 - 1 and peak.log_classes[level_class(n)] < np.log(0.3)]
+        against = [
+            n for n, peak in self.peaks.items() if n >= L1 - 1 and peak.log_classes[level_class(n)] < np.log(0.3)
+        ]
         if self.probability < SURE or against:
             return ["The levels are in doubt, as with very short last ribs, or four or six lumbar vertebrae."]
         return []

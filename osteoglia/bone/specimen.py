@@ -8,7 +8,7 @@ from osteoglia.bone.levels import label_value
 from osteoglia.imaging.volume import Grid, Volume
 
 VOXEL_MM = 1.5
-RESOLUTION_MM = (1.0, 1.0, 4.0)
+RESOLUTION_MM = (1.0, 1.0, 5.0)
 GRID = Grid.centred((0, 24, -9), (80, 88, 56), VOXEL_MM)
 """From the body's centre."""
 PADDING_HU = -1000
@@ -28,7 +28,7 @@ class Specimen:
     @classmethod
     def cut(cls, scan: Volume, labels: Volume, level: str, centre_mm: np.ndarray) -> "Specimen":
         grid = Grid(GRID.origin_mm + centre_mm, GRID.spacing_mm, GRID.size)
-        share = labels.share(grid, lambda values: values == label_value(level)).values
+        share = labels.labelled(grid, label_value(level)).values
         seen = scan.share(grid, lambda values: values > PADDING_HU).values > 0.5
         return cls(scan.sample(grid, RESOLUTION_MM).values, sharpened(share) * seen, seen)
 

@@ -8,7 +8,7 @@ from osteoglia.bone.specimen import Specimen
 
 # Comp2Comp (StanfordMIMI), commit fa617e2.
 G_CM2_PER_HU, G_CM2_AT_0_HU = 0.0025338, 0.2298
-BASIS = "a surrogate for DXA: a published regression on whole-vertebra HU, never checked against real DXA here"
+BASIS = "a surrogate for DXA (a published regression on whole-vertebra HU), not validated against real DXA"
 T_SCORE_95 = 1.8
 
 

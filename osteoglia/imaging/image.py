@@ -29,7 +29,10 @@ class Image:
         return cls(sitk.GetArrayFromImage(image), affine, is_labels)
 
     def to_sitk(self) -> sitk.Image:
-        image = sitk.GetImageFromArray(self.voxels)
+        return self.place(sitk.GetImageFromArray(self.voxels))
+
+    def place(self, image: sitk.Image) -> sitk.Image:
+        """Put another image of the same size where this one is."""
         origin, spacing, direction = _sitk_geometry(self.affine)
         image.SetOrigin(origin)
         image.SetSpacing(spacing)

@@ -81,7 +81,9 @@ def read_header(path: Path) -> DicomFile | None:
         reader.ReadImageInformation()
     except RuntimeError:
         return None
-    tags = {name: reader.GetMetaData(tag).strip(" \0") if reader.HasMetaDataKey(tag) else "" for name, tag in TAGS.items()}
+    tags = {
+        name: reader.GetMetaData(tag).strip(" \0") if reader.HasMetaDataKey(tag) else "" for name, tag in TAGS.items()
+    }
     if reader.GetNumberOfComponents() != 1 or (reader.GetSize()[2] == 1 and not tags["position"]):
         return None
     direction = np.reshape(reader.GetDirection(), (3, 3))
@@ -102,7 +104,9 @@ def find_series(folder: Path) -> list[Series]:
 def choose(found: list[Series], modality: str, series: str | None, acquisition: int | None) -> list[Series]:
     """The stacks that fit the request, best first. They all belong to one patient."""
     if not found:
-        raise InputError("No DICOM series of two or more slices was found. Give a DICOM folder, or a NIfTI or NRRD file.")
+        raise InputError(
+            "No DICOM series of two or more slices was found. Give a DICOM folder, or a NIfTI or NRRD file."
+        )
     fitting = [stack for stack in found if stack.header.modality == modality]
     if not fitting:
         others = ", ".join(sorted({stack.header.modality or "unlabelled" for stack in found}))

@@ -84,6 +84,9 @@ class Volume:
         part = self.near(grid)
         return Volume(test(part.values), part.grid).sample(grid, outside=0)
 
+    def labelled(self, grid: Grid, value: int) -> "Volume":
+        return self.share(grid, lambda values: values == value)
+
     def sample(self, grid: Grid, resolution_mm: ArrayLike | None = None, outside: float = OUTSIDE_HU) -> "Volume":
         """Resample, as blurred as a scan with voxels of `resolution_mm` (by default the grid's spacing) would be.
 

@@ -26,6 +26,14 @@ class Card:
     scores: dict[str, Any] = field(default_factory=dict)
     terms: str = "Research use only. Not for commercial or diagnostic use."
 
+    @property
+    def patients(self) -> set[str]:
+        """The data set's keys of everyone whom this model or its ancestors were trained on."""
+        found, ancestor = set(self.training.get("patients", ())), self.parent
+        while ancestor:
+            found, ancestor = found | set(ancestor["training"].get("patients", ())), ancestor["parent"]
+        return found
+
     @classmethod
     def read(cls, folder: Path) -> "Card":
         try:

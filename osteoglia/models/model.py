@@ -40,9 +40,13 @@ class Model:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_cpu_mem_arena = False
         try:
-            session = onnxruntime.InferenceSession(self.weights(network).read_bytes(), options, ["CPUExecutionProvider"])
+            session = onnxruntime.InferenceSession(
+                self.weights(network).read_bytes(), options, ["CPUExecutionProvider"]
+            )
         except Exception as error:  # ONNX Runtime's errors have no base class of their own.
-            raise InputError(f"The model's {network}.onnx is missing or damaged. Copy the whole folder again.") from error
+            raise InputError(
+                f"The model's {network}.onnx is missing or damaged. Copy the whole folder again."
+            ) from error
         return lambda batch: session.run(None, {"input": batch})[0]
 
 

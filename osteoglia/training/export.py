@@ -37,6 +37,11 @@ def export_network(network: nn.Module, architecture: dict[str, Any], path: Path)
     # The exporter notes where each node came from, with the paths of the machine that trained it.
     for part in (*model.graph.node, *model.graph.value_info, *model.graph.input, *model.graph.output, model.graph):
         del part.metadata_props[:]
+    # It also gives a 3D convolution without a bias a row of zeros of the wrong shape, which ONNX Runtime refuses.
+    weights = {tensor.name for tensor in model.graph.initializer}
+    for node in model.graph.node:
+        if node.op_type == "Conv" and node.input[-1] not in weights:
+            del node.input[2:]
     onnx.save(model, path)
 
 

@@ -30,7 +30,9 @@ class Schedule:
         return self.learning_rate * min((step + 1) / (self.steps / 20), 1 - step / self.steps)
 
 
-def fit(network: nn.Module, draw: Draw, loss: Loss, schedule: Schedule, checkpoint: Path, seed: int, device: str) -> None:
+def fit(
+    network: nn.Module, draw: Draw, loss: Loss, schedule: Schedule, checkpoint: Path, seed: int, device: str
+) -> None:
     """Train in place, going on from `checkpoint` if it is there. A stopped run ends as an unbroken one would."""
     is_3d = any(parameter.ndim == 5 for parameter in network.parameters())
     layout = torch.channels_last_3d if is_3d else torch.channels_last
@@ -62,6 +64,8 @@ def fit(network: nn.Module, draw: Draw, loss: Loss, schedule: Schedule, checkpoi
         if (step + 1) % CHECKPOINT_STEPS == 0 or step + 1 == schedule.steps:
             progress.set_postfix(loss=f"{np.mean(recent[-CHECKPOINT_STEPS:]):.4f}", refresh=False)
             partial = checkpoint.with_suffix(".partial")
-            torch.save({"network": network.state_dict(), "optimizer": optimizer.state_dict(), "done": step + 1}, partial)
+            torch.save(
+                {"network": network.state_dict(), "optimizer": optimizer.state_dict(), "done": step + 1}, partial
+            )
             partial.replace(checkpoint)
     network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]

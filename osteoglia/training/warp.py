@@ -30,9 +30,9 @@ def transformed(points: Tensor, matrix: np.ndarray, shift_mm: np.ndarray) -> Ten
     return points @ torch.tensor(matrix.T, dtype=torch.float32) + torch.tensor(shift_mm, dtype=torch.float32)
 
 
-def read_at(volume: Volume, points: Tensor, outside: float) -> Tensor:
-    """Linear interpolation of a float32 volume."""
+def read_at(volume: Volume, points: Tensor, outside: float, mode: str = "bilinear") -> Tensor:
+    """A float32 volume's values at [z, y, x, 3] points."""
     half = (volume.grid.end_mm - volume.grid.origin_mm) / 2
     unit = transformed(points, np.diag(1 / half), -(volume.grid.origin_mm + half) / half)[None]
     values = torch.from_numpy(volume.values)[None, None] - outside
-    return functional.grid_sample(values, unit, align_corners=True)[0, 0] + outside
+    return functional.grid_sample(values, unit, mode, align_corners=True)[0, 0] + outside

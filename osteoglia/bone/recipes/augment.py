@@ -36,7 +36,9 @@ def with_lesion(hu: Tensor, grid: Grid, centre_mm: np.ndarray, random: np.random
 def collapsed(points: Tensor, centre_mm: np.ndarray, random: np.random.Generator) -> Tensor:
     """A warp that takes up to 60% of the height of the body at `centre_mm`: at its front, its middle or all over."""
     x, y, z = (points[..., axis] - centre_mm[axis] for axis in range(3))
-    loss = random.uniform(0.2, 0.6) * torch.exp(-(((y - random.uniform(-18, 0)) / random.uniform(15, 45)) ** 2) - (x / 45) ** 2)
+    loss = random.uniform(0.2, 0.6) * torch.exp(
+        -(((y - random.uniform(-18, 0)) / random.uniform(15, 45)) ** 2) - (x / 45) ** 2
+    )
     half_mm = 14 * (1 - loss)
     lift = (z / half_mm).clamp(-1, 1) * (14 - half_mm) * torch.exp(-((z / 50) ** 2))
     return torch.stack([points[..., 0], points[..., 1], points[..., 2] + lift], -1)

@@ -59,7 +59,9 @@ def _spine(sample: Sample, scan: Volume) -> Spine:
     centres = np.array(list(sample.centres.values()))
     low, high = scan.grid.origin_mm, scan.grid.end_mm
     reach = np.array([115, 100, 260])
-    column = Grid.covering(np.maximum(centres.min(0) - reach, low), np.minimum(centres.max(0) + reach + (0, 25, 0), high), 2)
+    column = Grid.covering(
+        np.maximum(centres.min(0) - reach, low), np.minimum(centres.max(0) + reach + (0, 25, 0), high), 2
+    )
     body = scan.thinned(INPUTS.projection_mm / 2).sample(Grid.covering(low, high, 4))
     return Spine(body, scan.sample(column), np.array([SPINE.index(level) for level in sample.centres]), centres)
 
@@ -98,7 +100,9 @@ def draw_body(pool: list[list[Spine]], random: np.random.Generator) -> tuple[Ten
     is_body = (image > -300).any(view + 1)[::2, ::2]
     line = line * (above < 20) * (below < 20) * is_body
     # The line runs from the middle of the chest to S1. Where it has no labels, nothing is asked.
-    unlabelled = ((above > 20) & (above < 150)) | ((below > 20) & (below < 50 + 35 * (len(SPINE) - 1 - spine.levels[-1])))
+    unlabelled = ((above > 20) & (above < 150)) | (
+        (below > 20) & (below < 50 + 35 * (len(SPINE) - 1 - spine.levels[-1]))
+    )
     backward, upside_down = view == 1 and random.random() < 0.3, random.random() < 0.3
     target = np.stack([line, np.full_like(line, backward), np.full_like(line, upside_down)])
     weight = np.stack([~(unlabelled & is_body) * (1 + 4 * line), line * view * 2, line * 2])
@@ -116,7 +120,10 @@ def draw_column(pool: list[list[Spine]], random: np.random.Generator) -> tuple[T
     spine = _pick(pool, random)
     low, high = spine.column.grid.origin_mm[2], spine.column.grid.end_mm[2]
     if random.random() < 0.88:
-        low, high = max(low, spine.centres_mm[-1, 2] - 20), min(high, spine.centres_mm[-1, 2] + 280, spine.centres_mm[0, 2] + 10)
+        low, high = (
+            max(low, spine.centres_mm[-1, 2] - 20),
+            min(high, spine.centres_mm[-1, 2] + 280, spine.centres_mm[0, 2] + 10),
+        )
     z = random.uniform(low + 10, high - 10)
     middle = np.array([*_line_at(spine.centres_mm, z), z]) + random.normal((0, 12, 0), (9, 8, 0))
     matrix = random_matrix(random, (7, 6, 8), 0.16)
@@ -132,7 +139,9 @@ def draw_column(pool: list[list[Spine]], random: np.random.Generator) -> tuple[T
         points = augment.collapsed(points, random.choice(nearest), random)
     hu = augment.with_density(read_at(spine.column, transformed(points, matrix, middle), OUTSIDE_HU), random)
     for _ in range(random.poisson(0.3)):
-        hu = augment.with_lesion(hu, COLUMN_GRID, (place := random.choice(nearest)) - slide[np.abs(heights - place[2]).argmin()], random)
+        hu = augment.with_lesion(
+            hu, COLUMN_GRID, (place := random.choice(nearest)) - slide[np.abs(heights - place[2]).argmin()], random
+        )
     seen = augment.random_view(COLUMN_GRID, random, 0.25, 0.2)
     if random.random() < 0.06:
         seen[(start := random.integers(70)) : start + random.integers(3, 26)] = False
@@ -157,5 +166,7 @@ def draw_column(pool: list[list[Spine]], random: np.random.Generator) -> tuple[T
 
 def levels_loss(logits: Tensor, _: Tensor, heat: Tensor, weight: Tensor, classes: Tensor) -> Tensor:
     found = functional.binary_cross_entropy_with_logits(logits[:, 0], heat, weight)
-    named = functional.cross_entropy(logits[:, 1:], classes, ignore_index=IGNORED, reduction="sum", label_smoothing=0.02)
+    named = functional.cross_entropy(
+        logits[:, 1:], classes, ignore_index=IGNORED, reduction="sum", label_smoothing=0.02
+    )
     return 60 * found + named / (classes != IGNORED).sum().clamp(min=1)

@@ -11,6 +11,7 @@ from torch import nn
 from tqdm import tqdm
 
 from osteoglia.bone.cases import Case
+from osteoglia.bone.models import BoneModels
 from osteoglia.bone.recipes.samples import Sample, load
 from osteoglia.models.model import Model
 from osteoglia.models.networks import build
@@ -23,6 +24,8 @@ class Run:
     cases: list[Case]
     checkpoints: Path
     parent: Model | None
+    models: BoneModels
+    """The stages before this one: from the output folder, or else the shipped ones."""
     effort: float
     """Multiplies every schedule's steps."""
     seed: int

@@ -25,9 +25,9 @@ class Sample:
 
     def mask(self, level: str, grid: Grid) -> Volume | None:
         """The share of each voxel that the level's label fills."""
-        if self.labels is None or not (inside := self.labels.values == VERSE_VALUES[level]).any():
+        if self.labels is None or VERSE_VALUES[level] not in self.labels.values:
             return None
-        return Volume(inside, self.labels.grid).sample(grid, outside=0)
+        return self.labels.labelled(grid, VERSE_VALUES[level])
 
 
 def load(case: Case) -> Sample:

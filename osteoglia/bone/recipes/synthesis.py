@@ -16,7 +16,8 @@ def painted(labels: Volume, grid: Grid, random: np.random.Generator) -> Volume:
     present = np.unique(labels.values[labels.values > 0])
     # Neighbours go in separate maps, so that each keeps its own cortex where they touch.
     parts = [
-        Volume(np.isin(labels.values, present[start::2]), labels.grid).sample(grid, outside=0).values for start in (0, 1)
+        Volume(np.isin(labels.values, present[start::2]), labels.grid).sample(grid, outside=0).values
+        for start in (0, 1)
     ]
     bone = np.minimum(parts[0] + parts[1], 1)
     depth = sum(ndimage.distance_transform_edt(part > 0.5, grid.spacing_mm[::-1]) for part in parts)

@@ -1,0 +1,163 @@
+"""From a scan, its centres and its masks to the result."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from osteoglia.bone import interpret
+from osteoglia.bone.exclusions import ALERTS, NOT_MEASURABLE, Examined, examine, exclusions
+from osteoglia.bone.inputs import RegressorInputs
+from osteoglia.bone.levels import measured_level
+from osteoglia.bone.localize import Centres
+from osteoglia.bone.models import BoneModels
+from osteoglia.bone.protocol import MG_CM3_PER_HU, Correction, blood_hu
+from osteoglia.bone.result import Exclusion, Patient, Result, ScanRecord, Vertebra
+from osteoglia.bone.specimen import Specimen
+from osteoglia.errors import InputError
+from osteoglia.imaging.image import Image
+from osteoglia.imaging.scan import Scan
+from osteoglia.models.model import Model
+
+KVP_RANGE = min(MG_CM3_PER_HU), max(MG_CM3_PER_HU)
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user knows. It takes the place of what the header says."""
+
+    age: float | None = None
+    sex: str | None = None
+    postmenopausal: bool = False
+    kvp: float | None = None
+    exclude: Collection[str] = ()
+
+    def __post_init__(self) -> None:
+        if self.age is not None and not 0 <= self.age <= 120:
+            raise InputError(f"An age of {self.age:g} is not possible. Give it in years, from 0 to 120.")
+        if self.sex not in (None, "F", "M"):
+            raise InputError(f"The sex {self.sex!r} has no reference range. Give F or M, or leave it out.")
+        object.__setattr__(self, "exclude", frozenset(map(measured_level, self.exclude)))
+
+
+def estimate(scan: Scan, centres: Centres, masks: Image, models: BoneModels, options: Options) -> Result:
+    header = scan.header
+    patient = Patient(
+        header.age_years if options.age is None else options.age, options.sex or header.sex, options.postmenopausal
+    )
+    kvp = header.kvp if options.kvp is None else options.kvp
+    if patient.postmenopausal and patient.sex == "M":
+        raise InputError("The patient is male and marked postmenopausal. Correct --sex, or drop --postmenopausal.")
+    if kvp is not None and not KVP_RANGE[0] <= kvp <= KVP_RANGE[1]:
+        raise InputError(
+            f"{kvp:g} kVp is outside the {KVP_RANGE[0]} to {KVP_RANGE[1]} that can be corrected. Check --kvp."
+        )
+
+    volume, labels = (image.turned(centres.posture).volume for image in (scan.image, masks))
+    points = {level: point * centres.posture for level, point in centres.points_mm.items()}
+    correction = Correction.of(kvp, blood_hu(volume, points.values()))
+    examined = {level: examine(volume, labels, level, point, correction) for level, point in points.items()}
+    left_out = exclusions(examined, options.exclude)
+    measurable = [level for level in points if level not in left_out or left_out[level].code not in NOT_MEASURABLE]
+    bmd = dict(zip(measurable, regress([examined[v].specimen for v in measurable], models.regressor), strict=True))
+    may_score = len(points) - len(left_out) >= 2
+    vertebrae = [
+        _vertebra(level, centres, examined[level], bmd.get(level), left_out.get(level), patient if may_score else None)
+        for level in points
+    ]
+
+    alerts = [f"{level}: {why.reason}." for level, why in left_out.items() if why.code in ALERTS]
+    screening = interpret.screen(vertebrae, patient, bool(alerts))
+    record = models.regressor.card.training
+    spine = interpret.spine(
+        vertebrae, screening, patient, scan.slice_mm, bool(alerts), record["basis"], record["t_score_95"]
+    )
+
+    to_review = [*alerts, *centres.doubts]
+    to_review += [
+        f"{v} is left out: {why.reason}." for v, why in left_out.items() if why.code not in (*ALERTS, "cut", "user")
+    ]
+    if spine and spine.note == interpret.CONTRADICTION:
+        to_review.append(spine.note)
+    if scan.slice_mm > interpret.MAX_SLICE_MM:
+        to_review.append(f"Slices of {scan.slice_mm:g} mm mix the endplates into the marrow, and can hide a fracture.")
+    if not screening.levels:
+        to_review.append("No vertebra can be measured.")
+    notes = [f"{v} is left out: {why.reason}." for v, why in left_out.items() if why.code in ("cut", "user")]
+    notes += _unknowns(patient, kvp, correction)
+    if models.lacks_gpu:
+        notes.append("No GPU can be used (it needs PyTorch with CUDA), so this ran on the CPU.")
+    return Result(
+        needs_review=bool(to_review),
+        alerts=alerts,
+        warnings=[*to_review, *notes, *scan.notes],
+        screening=screening,
+        vertebrae=vertebrae,
+        spine=spine,
+        bmd_basis=record["basis"],
+        patient=patient,
+        scan=_scan_record(scan, kvp, correction),
+        models=models.ids,
+        device=models.device,
+    )
+
+
+def regress(specimens: list[Specimen], model: Model) -> list[float]:
+    """The ensemble's mean for each vertebra, in g/cm2."""
+    if not specimens:
+        return []
+    inputs = RegressorInputs(**model.card.preprocessing)
+    mosaics = np.stack([inputs.mosaic(specimen) for specimen in specimens])
+    return np.mean([model.run(member, mosaics)[:, 0] for member in model.card.networks], 0).tolist()
+
+
+def _vertebra(
+    level: str, centres: Centres, examined: Examined, bmd: float | None, why: Exclusion | None, scored: Patient | None
+) -> Vertebra:
+    t, z = interpret.scores(round(bmd, 3), [level], scored) if scored and bmd is not None and not why else (None, None)
+    corrected = None if bmd is None else examined.corrected_hu
+    return Vertebra(
+        level=level,
+        centre_lps_mm=centres.points_mm[level].tolist(),
+        confidence=centres.confidence.get(level),
+        trabecular_hu=_rounded(examined.measured_hu, 1),
+        corrected_hu=_rounded(corrected, 1),
+        vbmd_mg_cm3=None if corrected is None else interpret.volumetric(corrected),
+        bmd_g_cm2=_rounded(bmd, 3),
+        area_cm2=round(examined.specimen.area_cm2, 2),
+        t_score=t,
+        z_score=z,
+        included=why is None,
+        exclusion=why,
+    )
+
+
+def _rounded(value: float | None, digits: int) -> float | None:
+    return None if value is None else round(value, digits)
+
+
+def _unknowns(patient: Patient, kvp: float | None, correction: Correction) -> list[str]:
+    messages = {
+        "The age is unknown: the screening result holds for adults only.": patient.age_years,
+        "The sex is unknown, so there is no Z-score.": patient.sex,
+        "The kVp is unknown, so HU are not corrected for it and hold only if it was 120.": kvp,
+        "The great vessels are not in view, so HU are not corrected for contrast.": correction.blood_hu,
+    }
+    return [message for message, value in messages.items() if value is None]
+
+
+def _scan_record(scan: Scan, kvp: float | None, correction: Correction) -> ScanRecord:
+    header = scan.header
+    return ScanRecord(
+        study_date=header.study_date.isoformat() if header.study_date else None,
+        study_uid=header.study_uid,
+        series_uid=header.series_uid,
+        series_number=header.series_number,
+        acquisition=header.acquisition,
+        slice_mm=scan.slice_mm,
+        kvp=kvp,
+        kvp_factor=correction.kvp_factor,
+        blood_hu=correction.blood_hu,
+        contrast=None if correction.blood_hu is None else correction.contrast_hu > 0,
+        contrast_correction_hu=correction.contrast_hu,
+    )

@@ -1,0 +1,144 @@
+"""The whole job: a CT on disk to a result, and a result to its files."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from osteoglia.bone import corrections
+from osteoglia.bone.estimate import Options, estimate
+from osteoglia.bone.localize import Centres, localize
+from osteoglia.bone.models import BoneModels
+from osteoglia.bone.report.overview import overview
+from osteoglia.bone.report.page import write_report
+from osteoglia.bone.report.pictures import draw_views
+from osteoglia.bone.result import Result
+from osteoglia.bone.segment import segment
+from osteoglia.errors import InputError
+from osteoglia.imaging.hounsfield import check_hounsfield
+from osteoglia.imaging.image import Image
+from osteoglia.imaging.markups import write_points
+from osteoglia.imaging.scan import Scan
+from osteoglia.imaging.source import scans_at
+from osteoglia.outputs import staged
+
+RESULT, REPORT, OVERVIEW = "result.json", "report.pdf", "overview.png"
+CENTRES, MASKS = "centres.mrk.json", "vertebrae.seg.nrrd"
+
+
+class NoLumbarSpineError(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            "No lumbar spine (L1-L4) was found in the scan. Give a CT that shows it, or place its centres with --centres."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    scan: Scan
+    centres: Centres
+    masks: Image
+    result: Result
+
+
+def estimate_bone_density(
+    ct: Path | str,
+    output: Path | str | None = None,
+    options: Options | None = None,
+    *,
+    series: str | None = None,
+    acquisition: int | None = None,
+    centres: Path | str | None = None,
+    masks: Path | str | None = None,
+    models: BoneModels | None = None,
+) -> Result:
+    """What `osteoglia bone estimate` does. With no `output`, nothing is written. Bad input raises InputError."""
+    centres_file, masks_file = (None if path is None else Path(path) for path in (centres, masks))
+    kept = [] if output is None else files_to_keep(Path(output), Path(ct), centres_file, masks_file)
+    scans = scans_at(Path(ct), "CT", series, acquisition)
+    analysis = _first_usable(scans, models or BoneModels(), options or Options(), centres_file, masks_file)
+    if output is not None:
+        write_outputs(analysis, Path(output), kept)
+    return analysis.result
+
+
+def analyse(
+    scan: Scan, models: BoneModels, options: Options, centres_file: Path | None = None, masks_file: Path | None = None
+) -> Analysis:
+    check_hounsfield(scan)
+    centres = localize(scan.image, models.localizer)
+    if centres_file:
+        centres = Centres(corrections.read_centres(centres_file, scan.image), posture=centres.posture)
+        corrections.check_order(centres, "centres")
+    if masks_file:
+        masks = corrections.read_masks(masks_file, scan.image)
+        centres = corrections.centres_for(masks, centres, were_placed=centres_file is not None)
+        corrections.check_order(centres, "masks")
+    elif centres.points_mm:
+        masks = segment(scan.image, centres, models.segmenter)
+    else:
+        raise NoLumbarSpineError
+    result = estimate(scan, centres, masks, models, options)
+    if given := [name for name, path in (("centres", centres_file), ("masks", masks_file)) if path]:
+        result = replace(result, warnings=[*result.warnings, f"The {' and '.join(given)} were given by the user."])
+    return Analysis(scan, centres, masks, result)
+
+
+def _first_usable(
+    scans: Iterator[Scan], models: BoneModels, options: Options, centres_file: Path | None, masks_file: Path | None
+) -> Analysis:
+    """A study's best series may be of the chest or the head, with the abdomen in the next."""
+    for scan in scans:
+        try:
+            return analyse(scan, models, options, centres_file, masks_file)
+        except NoLumbarSpineError:
+            continue
+    raise NoLumbarSpineError
+
+
+def write_outputs(analysis: Analysis, folder: Path, kept: list[str]) -> None:
+    """Write every file but those named in `kept`."""
+    scan, centres, result = analysis.scan, analysis.centres, analysis.result
+    with staged(folder, last=RESULT) as staging:
+        if CENTRES not in kept:
+            write_points(staging / CENTRES, centres.points_mm)
+        if MASKS not in kept:
+            corrections.write_masks(staging / MASKS, analysis.masks, scan.image, list(centres.points_mm))
+        digests = {path.name: _digest(path) for path in sorted(staging.iterdir())}
+        views = draw_views(scan.image, centres, analysis.masks)
+        overview(result, views).save(staging / OVERVIEW, compress_level=1)
+        write_report(staging / REPORT, result, views, scan.header.patient_id)
+        (staging / RESULT).write_text(result.to_json(generated_sha256=digests), encoding="utf-8")
+
+
+def files_to_keep(
+    folder: Path, ct: Path, centres_file: Path | None = None, masks_file: Path | None = None
+) -> list[str]:
+    """The corrections that are read from the output folder. Refuses a run that would replace an input or an edit."""
+    try:
+        generated = dict(json.loads((folder / RESULT).read_bytes())["generated_sha256"])
+    except (OSError, ValueError, KeyError, TypeError):
+        generated = {}
+    given = {CENTRES: centres_file, MASKS: masks_file}
+    inputs = [path for path in (ct, *given.values()) if path and path.exists()]
+    kept = []
+    for name in (RESULT, REPORT, OVERVIEW, CENTRES, MASKS):
+        path, own = folder / name, given.get(name)
+        if not path.is_file():
+            continue
+        if own and own.exists() and path.samefile(own):
+            kept.append(name)
+        elif any(map(path.samefile, inputs)):
+            raise InputError(f"An input would be replaced by {name}. Choose another output folder.")
+        elif name in given and _digest(path) not in (generated.get(name), own and own.is_file() and _digest(own)):
+            option = "--centres" if name == CENTRES else "--masks"
+            raise InputError(
+                f"{name} in the output folder holds corrections that this run would replace. "
+                f"Pass it with {option}, or choose another output folder."
+            )
+    return kept
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

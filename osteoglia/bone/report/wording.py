@@ -1,0 +1,70 @@
+"""The result in sentences, for the terminal, the overview and the report alike."""
+
+from osteoglia.bone.interpret import LOW_HU, LOW_MG_CM3, OSTEOPOROSIS_HU, OSTEOPOROSIS_MG_CM3
+from osteoglia.bone.protocol import MG_CM3_PER_HU
+from osteoglia.bone.result import USE, Result
+
+
+def headline(result: Result) -> str:
+    return f"Screening: {result.screening.category}{' (needs review)' if result.needs_review else ''}"
+
+
+def screening_line(result: Result) -> str:
+    screening = result.screening
+    parts = [screening.note]
+    if screening.levels:
+        by_acr = f" (ACR range: {screening.vbmd_category})" if screening.vbmd_category else ""
+        parts += [
+            f"Trabecular attenuation of {', '.join(screening.levels)}: {screening.trabecular_hu} HU corrected, "
+            f"{screening.measured_hu:.0f} HU as measured.",
+            f"Volumetric BMD about {screening.vbmd_mg_cm3} mg/cm3{by_acr}.",
+        ]
+    return " ".join(filter(None, parts))
+
+
+def spine_line(result: Result) -> str:
+    spine = result.spine
+    if spine is None:
+        return "No DXA-equivalent total or T-score: these need at least two usable vertebrae."
+    levels = "L1-L4" if len(spine.levels) == 4 else f"{', '.join(spine.levels)} only"
+    text = f"Estimated DXA-equivalent BMD ({levels}): {spine.bmd_g_cm2:.3f} g/cm2"
+    if spine.t_score_interval:
+        text += ", T-score {:+.1f} (95%: {:+.1f} to {:+.1f})".format(spine.t_score, *spine.t_score_interval)
+    if spine.z_score is not None:
+        text += f", Z-score {spine.z_score:+.1f}"
+    return text + (
+        f". Estimated DXA category: {spine.category}." if spine.category else f". No DXA category. {spine.note}"
+    )
+
+
+def other_warnings(result: Result) -> list[str]:
+    """Those that neither head the report nor stand in one of the lines above."""
+    said = (*result.alerts, result.screening.note, result.spine and result.spine.note)
+    return [warning for warning in result.warnings if warning not in said]
+
+
+def basis_line(result: Result) -> str:
+    return f"The g/cm2 estimates {result.bmd_basis}. {USE}"
+
+
+def bases(result: Result) -> dict[str, str]:
+    return {
+        "Screening": (
+            "Mean HU in the white ellipse, corrected to 120 kVp without contrast. At L1, "
+            f"{OSTEOPOROSIS_HU} HU or less is over 90% specific for osteoporosis, and {LOW_HU} HU or less is 90% "
+            "sensitive (Pickhardt 2013). Only L1-L4 are checked for fracture."
+        ),
+        "Volumetric BMD": (
+            f"Corrected HU x {MG_CM3_PER_HU[120]}, a simulated slope with no phantom. ACR ranges: osteoporosis under "
+            f"{OSTEOPOROSIS_MG_CM3} mg/cm3, low bone mass to {LOW_MG_CM3}."
+        ),
+        "DXA-equivalent BMD": (
+            f"A network ensemble's estimate of {result.bmd_basis}. Dense cortex and arthritis raise it. "
+            "It is weaker evidence than the screening result."
+        ),
+    } | ({"Scores": f"{result.spine.reference}. Categories follow ISCD."} if result.spine else {})
+
+
+def summary(result: Result) -> str:
+    lines = [*result.alerts, headline(result), screening_line(result), spine_line(result)]
+    return "\n".join([*lines, *(f"- {warning}" for warning in other_warnings(result)), basis_line(result)])

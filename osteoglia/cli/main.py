@@ -1,0 +1,29 @@
+"""The `osteoglia` command."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from osteoglia import __version__
+from osteoglia.cli import bone
+from osteoglia.errors import InputError
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit status: 0 for a result, 2 for refused input. A fault of ours ends in a traceback and 1."""
+    parser = Parser(prog="osteoglia", description="Bone density from ordinary CT. Research use only.")
+    parser.add_argument("--version", action="version", version=f"OsteoGlia {__version__}")
+    bone.add_commands(parser.add_subparsers(required=True, metavar="COMMAND"))
+    try:
+        parsed = parser.parse_args(arguments)
+        print(parsed.run(parsed))
+    except InputError as error:
+        print(f"osteoglia: {error}", file=sys.stderr)
+        return 2
+    return 0
