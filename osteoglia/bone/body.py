@@ -16,7 +16,7 @@ RIM_MM = 4.5
 
 
 def trabecular_hu(scan: Volume, labels: Volume, value: int, centre_mm: np.ndarray) -> float | None:
-    """The mean in an ellipsoid just in front of the centre, as far as the mask covers it. None if that is under half."""
+    """The mean in the masked part of an ellipsoid just in front of the centre. None if that is under half of it."""
     grid = Grid.centred(centre_mm + REGION_OFFSET_MM, 2 * REGION_MM, 0.5)
     offsets = grid.offsets(centre_mm + REGION_OFFSET_MM)
     region = sum((2 * offset / size) ** 2 for offset, size in zip(offsets, REGION_MM, strict=True)) <= 1

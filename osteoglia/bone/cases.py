@@ -55,8 +55,8 @@ def read_cases(data: Path) -> list[Case]:
     for row in _rows(data, "centres.csv", ("case", "level", "x_lps_mm", "y_lps_mm", "z_lps_mm")):
         level = row["level"].upper()
         try:
-            centre = np.array([float(row[f"{axis}_lps_mm"]) for axis in "xyz"])
-            hu = float(row["trabecular_hu"]) if row.get("trabecular_hu") else None
+            centre = np.array([_number(row[f"{axis}_lps_mm"]) for axis in "xyz"])
+            hu = _number(row["trabecular_hu"]) if row.get("trabecular_hu") else None
         except ValueError as error:
             raise InputError(f"In centres.csv, {level} of {row['case']} has a value that is no number.") from error
         if level not in SPINE:
@@ -86,6 +86,10 @@ def of_patients(cases: list[Case], patients: list[str]) -> list[Case]:
 def check_files(cases: list[Case]) -> None:
     if absent := [case.name for case in cases if any(path and not path.exists() for path in (case.image, case.labels))]:
         raise InputError(f"The data folder lacks the files of {', '.join(absent)}. Add them, or leave those cases out.")
+
+
+def _number(text: str) -> float:
+    return float(text.replace(",", "."))
 
 
 def _rows(data: Path, name: str, columns: tuple[str, ...]) -> list[dict[str, str]]:

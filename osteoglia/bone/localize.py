@@ -12,6 +12,9 @@ from osteoglia.imaging.volume import Grid, Volume
 from osteoglia.models.model import Model, sigmoid
 
 AS_STATED = (1, 1, 1)
+POSTURES = (AS_STATED, (-1, -1, 1), (-1, 1, -1), (1, -1, -1))
+HEADER_CREDIT = 1.1
+EDGE_MM = 3
 PEAK_FROM = 0.2
 PEAKS_APART_MM = 15
 MOST_PEAKS = 60
@@ -35,17 +38,20 @@ class Centres:
 
 def localize(image: Image, model: Model) -> Centres:
     inputs = LocalizerInputs(**model.card.preprocessing)
-    line, posture = _spine_line(image.volume, model, inputs)
-    found = _vertebrae(image.volume, line, model, inputs)
-    if posture != AS_STATED:
-        turned = _vertebrae(image.turned(posture).volume, line * posture, model, inputs)
-        if turned and (not found or turned.evidence > found.evidence):
-            return _centres(turned, image, posture)
-    return _centres(found, image, AS_STATED) if found else Centres({})
+    line, looks_turned = _spine_line(image.volume, model, inputs)
+    readings = {
+        posture: found
+        for posture in (POSTURES if looks_turned else [AS_STATED])
+        if (found := _vertebrae(image.turned(posture).volume, line * posture, model, inputs))
+    }
+    if not readings:
+        return Centres({})
+    posture = max(readings, key=lambda p: readings[p].evidence * (HEADER_CREDIT if p == AS_STATED else 1))
+    return _centres(readings[posture], image, posture)
 
 
-def _spine_line(scan: Volume, model: Model, inputs: LocalizerInputs) -> tuple[np.ndarray, tuple[int, int, int]]:
-    """Points along the spine, and which way the patient seems to lie."""
+def _spine_line(scan: Volume, model: Model, inputs: LocalizerInputs) -> tuple[np.ndarray, bool]:
+    """Points along the spine, and whether the patient seems to lie otherwise than the header says."""
     middle = (scan.grid.origin_mm + scan.grid.end_mm) / 2
     reach = np.maximum(middle - scan.grid.origin_mm, 150)
     grid = Grid.covering(middle - reach, middle + reach, inputs.projection_mm, _multiple(model, "spine"))
@@ -55,11 +61,10 @@ def _spine_line(scan: Volume, model: Model, inputs: LocalizerInputs) -> tuple[np
     x, y = coronal[0].argmax(1), sagittal[0].argmax(1)
     on_spine = coronal[0, rows, x] + sagittal[0, rows, y] > -1
     if not on_spine.any():
-        return np.empty((0, 3)), AS_STATED
+        return np.empty((0, 3)), False
     backward = sagittal[1, rows, y][on_spine].mean() > 0
     upside_down = (coronal[2, rows, x] + sagittal[2, rows, y])[on_spine].mean() > 0
-    front, up = -1 if backward else 1, -1 if upside_down else 1
-    return grid.point(np.stack([x, y, rows], 1)[on_spine] * 2 + 0.5), (front * up, front, up)
+    return grid.point(np.stack([x, y, rows], 1)[on_spine] * 2 + 0.5), bool(backward or upside_down)
 
 
 def _vertebrae(scan: Volume, line: np.ndarray, model: Model, inputs: LocalizerInputs) -> Numbering | None:
@@ -108,9 +113,9 @@ def _centres(found: Numbering, image: Image, posture: tuple[int, int, int]) -> C
     for n in range(max(min(found.peaks), L1), min(max(found.peaks), L1 + len(MEASURED))):
         if n not in found.peaks:
             doubts.append(f"{SPINE[n]} was not found between its neighbours.")
-    measured = {
-        level: point for level, point in points.items() if level in MEASURED and image.volume.grid.contains(point)
-    }
+    # A peak on the last slice is the network's answer to a vertebra whose centre lies beyond it.
+    low, high = image.volume.grid.origin_mm[2] + EDGE_MM, image.volume.grid.end_mm[2] - EDGE_MM
+    measured = {level: point for level, point in points.items() if level in MEASURED and low < point[2] < high}
     doubts += [
         f"The centre of {level} is uncertain." for level in measured if found.peaks[SPINE.index(level)].strength < 0.35
     ]

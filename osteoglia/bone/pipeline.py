@@ -30,7 +30,7 @@ CENTRES, MASKS = "centres.mrk.json", "vertebrae.seg.nrrd"
 class NoLumbarSpineError(InputError):
     def __init__(self) -> None:
         super().__init__(
-            "No lumbar spine (L1-L4) was found in the scan. Give a CT that shows it, or place its centres with --centres."
+            "No lumbar spine (L1-L4) was found. Give a CT that shows it, or place its centres with --centres."
         )
 
 

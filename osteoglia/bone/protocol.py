@@ -10,7 +10,8 @@ from osteoglia.imaging.volume import Grid, Volume
 # Simulated for hydroxyapatite in water at 80 to 140 kVp, and continued in a straight line to either end.
 MG_CM3_PER_HU = {70: 0.4825, 80: 0.545, 100: 0.67, 120: 0.765, 140: 0.855, 150: 0.9}
 MARROW_ENHANCEMENT_HU = 11.2
-# Unenhanced blood is 30 to 60 HU, and the liver beside it up to 70. The correction comes in gradually, so that noise cannot switch it on and off.
+# Unenhanced blood is 30 to 60 HU, and the liver beside it up to 70.
+# The correction comes in gradually, so that noise cannot switch it on and off.
 BLOOD_RAMP_HU = (75, 100)
 
 
@@ -34,11 +35,12 @@ def blood_hu(scan: Volume, centres_mm: Iterable[np.ndarray]) -> float | None:
     """The aorta's attenuation, or that of the great vessel beside it. None if they are out of view.
 
     In front of each body, a vessel is the brightest disc 12 mm across that is bright all over and runs on for 15 mm.
-    Calcified walls and bone spurs are too thin or short for that. Bowel is there at some levels only, so a low reading is taken.
+    Calcified walls and bone spurs are too thin or short for that.
+    Bowel is there at some levels only, so a low reading is taken.
     """
     readings = []
     for centre in centres_mm:
-        grid = Grid.centred(centre + (0, -36, 0), (41, 25, 7), (2, 2, 5))
+        grid = Grid.centred(centre + np.array([0, -36, 0]), (41, 25, 7), (2, 2, 5))
         hu = scan.sample(grid, (4, 4, 5)).values
         x, y, _ = grid.offsets(centre)
         hu[:, ((x / 24) ** 2 + (y / 20) ** 2)[0] < 1] = -1000

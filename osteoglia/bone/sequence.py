@@ -9,9 +9,14 @@ from osteoglia.bone.levels import SPINE, level_class
 
 L1, S1 = SPINE.index("L1"), SPINE.index("S1")
 STEP_MM, STEP_LOG_SD = 30.0, 0.3
-# Neighbours share most of what the network saw, so together they count as about this many opinions.
-INDEPENDENT_VOTES = 3
-SURE = 0.95
+THORACIC, LUMBAR, SACRAL = (
+    slice(0, level_class(L1)),
+    slice(level_class(L1), level_class(S1)),
+    slice(level_class(S1), None),
+)
+# The network sees well whether a vertebra has ribs or is sacral. Which lumbar one it is, it guesses from shape.
+SHAPE_WEIGHT = 0.25
+SURE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +24,15 @@ class Peak:
     position_mm: np.ndarray
     strength: float
     log_classes: np.ndarray
+
+    def region_probability(self, level: int) -> float:
+        """That it is thoracic, lumbar or sacral, whichever that level is."""
+        return float(np.exp(self.log_classes[THORACIC if level < L1 else LUMBAR if level < S1 else SACRAL]).sum())
+
+    def vote(self, level: int) -> float:
+        region = np.log(self.region_probability(level))
+        shape = self.log_classes[level_class(level)] - region
+        return self.strength * float(region + SHAPE_WEIGHT * shape - 1.5 * max(level - S1, 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,14 +44,14 @@ class Numbering:
 
     @property
     def evidence(self) -> float:
-        return sum(peak.strength * np.exp(peak.log_classes[level_class(n)]) for n, peak in self.peaks.items())
+        return sum(peak.strength * peak.region_probability(n) for n, peak in self.peaks.items())
 
     def doubts(self) -> list[str]:
         if min(self.peaks) >= L1 and max(self.peaks) < S1:
             return ["Neither the last ribs nor the sacrum are in view, so the levels are a guess."]
-        against = [
-            n for n, peak in self.peaks.items() if n >= L1 - 1 and peak.log_classes[level_class(n)] < np.log(0.3)
-        ]
+        against = any(
+            peak.region_probability(n) < 0.5 for n, peak in self.peaks.items() if n >= L1 - 2 and peak.strength > 0.3
+        )
         if self.probability < SURE or against:
             return ["The levels are in doubt, as with very short last ribs, or four or six lumbar vertebrae."]
         return []
@@ -50,18 +64,10 @@ def number(peaks: list[Peak]) -> Numbering | None:
         return None
     places = _places(chain)
     firsts = np.arange(-12, S1 + 1)
-    strengths = np.array([peak.strength for peak in chain])
-    votes = np.array([[_vote(peak, first + at) for peak, at in zip(chain, places, strict=True)] for first in firsts])
-    scores = votes @ strengths
-    # Vertebrae above T10 all look the same to the network. They must not water down the ones that tell.
-    telling = strengths[firsts[scores.argmax()] + places >= L1 - 3].sum()
-    odds = np.exp((scores - scores.max()) * min(INDEPENDENT_VOTES / max(telling, 1e-6), 1))
+    scores = np.array([sum(peak.vote(first + at) for peak, at in zip(chain, places, strict=True)) for first in firsts])
+    odds = np.exp(scores - scores.max())
     levels = firsts[scores.argmax()] + places
     return Numbering({int(n): peak for n, peak in zip(levels, chain, strict=True) if n <= S1}, float(1 / odds.sum()))
-
-
-def _vote(peak: Peak, level: int) -> float:
-    return float(peak.log_classes[level_class(level)]) - 1.5 * max(level - S1, 0)
 
 
 def _link_cost(upper: Peak, lower: Peak) -> float:

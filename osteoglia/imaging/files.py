@@ -1,6 +1,9 @@
 """Reading one image file, within the size limit."""
 
+import gzip
 import math
+import os
+import zlib
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -44,11 +47,29 @@ def read_file(path: Path, what: str) -> sitk.Image:
             raise InputError(f"The {what} is {shape} voxels, which is not one 3D volume. Give a single volume.")
         check_size((*size[:3], reader.GetNumberOfComponents()), (*reader.GetSpacing()[:3], 0))
         reader.SetExtractSize([*size[:3], *(0 for _ in size[3:])])
+        if reader.HasMetaDataKey("vox_offset"):
+            offset, bits = (int(float(reader.GetMetaData(key))) for key in ("vox_offset", "bitpix"))
+            _check_length(path, offset + math.prod(size) * bits // 8)
         return reader.Execute()
-    except RuntimeError as error:
+    except (RuntimeError, OSError, EOFError, zlib.error) as error:
         raise InputError(
             f"The {what} file is damaged, or is not a NIfTI or NRRD image with a valid grid. Export it again."
         ) from error
+
+
+def _check_length(path: Path, length: int) -> None:
+    """ITK fills in what a truncated NIfTI file lacks, and says nothing."""
+    if path.suffix.lower() == ".nii" and path.stat().st_size < length:
+        raise EOFError
+    if path.suffix.lower() == ".gz":
+        with path.open("rb") as file:
+            file.seek(-4, os.SEEK_END)
+            stated = int.from_bytes(file.read(), "little")
+        # A whole gzip file ends with its length, unless it was written in several parts.
+        if stated != length % 2**32:
+            with gzip.open(path) as stream:
+                if stream.seek(length) < length:
+                    raise EOFError
 
 
 def read_image(path: Path, what: str = "scan", is_labels: bool = False) -> Image:

@@ -14,6 +14,7 @@ from osteoglia.imaging.series import READ_THREADS, SAME_PLACE_MM, DicomFile, Ser
 from osteoglia.imaging.volume import OUTSIDE_HU
 
 BRIDGED_GAP_MM = 5.05
+UNDEFINED_LENGTH = 0xFFFFFFFF
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,10 +90,20 @@ def _distinct(series: Series) -> tuple[list[DicomFile], np.ndarray]:
     return [series.files[k] for k in np.flatnonzero(is_new)], series.heights_mm[is_new]
 
 
+def _check_whole(file: DicomFile) -> None:
+    """ITK fills in what a truncated slice lacks, and says nothing."""
+    import pydicom  # Not at the top: a NIfTI or NRRD scan need not wait for it.
+
+    stored = pydicom.dcmread(file.path, force=True, specific_tags=["PixelData"]).get_item("PixelData")
+    if stored is None or len(stored.value or b"") < getattr(stored, "length", 0) < UNDEFINED_LENGTH:
+        raise EOFError
+
+
 def _pixels(file: DicomFile) -> np.ndarray:
     try:
+        _check_whole(file)
         pixels = sitk.GetArrayFromImage(sitk.ReadImage(str(file.path), imageIO="GDCMImageIO"))
-    except RuntimeError as error:
+    except (RuntimeError, OSError, EOFError) as error:
         raise InputError(
             f"The slice at {file.position_mm[2]:.1f} mm is damaged or cannot be decoded. Export the series again."
         ) from error

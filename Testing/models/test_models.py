@@ -1,0 +1,46 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from osteoglia.bone.models import STAGES, BoneModels
+from osteoglia.errors import InputError
+from osteoglia.models.card import SHIPPED
+from osteoglia.models.torch_runner import torch_runner
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_one_weights_file_gives_the_same_in_both_runners(models, stage):
+    model = getattr(models, stage)
+    for name, architecture in model.card.networks.items():
+        shape = (3, architecture.get("inputs", 1), *(48, 80, 32)[: architecture.get("dims", 2)])
+        batch = np.random.default_rng(0).random(shape, np.float32) / 4
+        in_torch = torch_runner(architecture, model.weights(name), "cpu")(batch)
+        np.testing.assert_allclose(model.run(name, batch), in_torch, atol=2e-3, rtol=1e-3)
+
+
+def test_shipped_weights_fit_the_budget_and_name_no_path():
+    files = list(SHIPPED.glob("*/*/*"))
+    assert 0 < sum(path.stat().st_size for path in files) < 30e6
+    assert not any(b"site-packages" in path.read_bytes() for path in files)
+
+
+def test_a_site_folder_replaces_only_the_stages_that_it_holds(tmp_path):
+    own = shutil.copytree(SHIPPED / "bone" / "regressor", tmp_path / "regressor")
+    for given in (tmp_path, own):
+        models = BoneModels(given)
+        assert (models.regressor.folder, models.segmenter.folder) == (own, SHIPPED / "bone" / "segmenter")
+
+
+def test_damaged_and_newer_models_are_refused(tmp_path):
+    own = shutil.copytree(SHIPPED / "bone" / "regressor", tmp_path / "regressor")
+    (own / "member1.onnx").write_bytes(b"not a model")
+    with pytest.raises(InputError, match="damaged"):
+        BoneModels(own).regressor.run("member1", np.zeros((1, 1, 80, 80)))
+    (own / "card.json").write_text(json.dumps({"format_version": 2}))
+    with pytest.raises(InputError, match="format 2"):
+        BoneModels(own)
+    (own / "card.json").unlink()
+    with pytest.raises(InputError, match="missing"):
+        BoneModels(tmp_path)
