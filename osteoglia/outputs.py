@@ -9,7 +9,7 @@ from osteoglia.errors import InputError
 
 
 @contextmanager
-def staged(folder: Path, last: str) -> Iterator[Path]:
+def staged(folder: Path, last: str | None = None) -> Iterator[Path]:
     """Give an empty folder to write in, and move its files into `folder` once the block has ended well.
 
     The file named `last` is removed first and arrives last, so it is there only beside a whole set.
@@ -18,7 +18,8 @@ def staged(folder: Path, last: str) -> Iterator[Path]:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
             yield Path(name)
-            (folder / last).unlink(missing_ok=True)
+            if last:
+                (folder / last).unlink(missing_ok=True)
             for path in sorted(Path(name).iterdir(), key=lambda path: path.name == last):
                 path.replace(folder / path.name)
     except OSError as error:

@@ -11,9 +11,8 @@ from osteoglia.imaging.files import read_image
 @pytest.mark.parametrize("name", ["tcga-ay-4070a", "crlm-1006", "acrin-flt-001", "hcc006", "hcc011"])
 def test_unseen_scans_get_their_levels_and_hu(real_scan, measure, models, name):
     scan, case = real_scan(name)
-    assert (
-        case.patient
-        not in models.localizer.card.patients | models.segmenter.card.patients | models.regressor.card.patients
+    assert not any(
+        model.card.has_seen(case.patient) for model in (models.localizer, models.segmenter, models.regressor)
     )
     found = by_level(measure(scan))
     truth = {level: mark for level, mark in case.landmarks.items() if level in MEASURED and mark.whole_in_view}

@@ -1,6 +1,7 @@
 """Each recipe for a few steps on phantoms, through the commands."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ from osteoglia.bone.specimen import GRID, Specimen
 from osteoglia.bone.surrogate import surrogate, surrogate_total
 from osteoglia.cli.main import main
 from osteoglia.imaging.image import Image
-from osteoglia.models.card import SHIPPED
+from osteoglia.models.card import SHIPPED, Card
 
 CASES = """case,patient,split,image,labels,labelled_by
 masked,a,train,ct/ct.nrrd,ct/labels.nrrd,the shipped model
@@ -47,7 +48,8 @@ def test_a_stage_trains_on_the_train_split_alone_and_runs(dataset, models, tmp_p
     assert main([*command, "--float32", *parent]) == 0
     assert [path.name for path in tmp_path.iterdir()] == [stage]
     model, shipped = getattr(BoneModels(tmp_path), stage), getattr(models, stage)
-    assert model.card.training["patients"] == ["a", "b", "c"]
+    assert [patient for patient in "abcde" if model.card.has_seen(patient)] == ["a", "b", "c"]
+    assert model.card.has_seen("kits00000") == bool(parent)
     assert (model.card.parent or {}).get("id") == (shipped.card.id if parent else None)
     assert model.card.id != shipped.card.id
     assert (model.card.networks, model.card.preprocessing) == (shipped.card.networks, shipped.card.preprocessing)
@@ -63,7 +65,9 @@ def test_missing_files_are_named_before_training(dataset, tmp_path, capsys):
 
 
 def test_evaluate_scores_the_test_split(dataset, tmp_path):
-    assert main(["bone", "evaluate", str(dataset), "-o", str(tmp_path)]) == 0
+    own = shutil.copytree(SHIPPED / "bone" / "segmenter", tmp_path / "segmenter")
+    assert main(["bone", "evaluate", str(dataset), "-o", str(tmp_path), "--model", str(own), "--record"]) == 0
+    assert Card.read(own).scores["right_level"] == "4/4"
     (score,) = json.loads((tmp_path / "evaluation.json").read_text())["scores"]
     assert (score["case"], score["right_level"], score["dice"]) == ("unseen", [True] * 4, [1] * 4)
     assert 0 < max(score["centre_error_mm"]) < 4

@@ -20,9 +20,15 @@ runpy.run_module("osteoglia", run_name="__main__")
 
 @pytest.fixture(scope="module")
 def dicom(phantom, tmp_path_factory):
-    """A long series of the pelvis alone, and a shorter one with the lumbar spine."""
+    """A later study of the pelvis alone, and one with the lumbar spine."""
     folder = tmp_path_factory.mktemp("study") / "Quillfeather"
-    tags = {"PatientAge": "072Y", "PatientSex": "M", "KVP": 100}
+    tags = {
+        "PatientAge": "072Y",
+        "PatientSex": "M",
+        "KVP": 100,
+        "SpecificCharacterSet": "ISO_IR 100",
+        "PatientID": "\xc4-<b>7",
+    }
     write_dicom(
         folder / "a",
         between(phantom.image, high_mm=-112),
@@ -30,6 +36,7 @@ def dicom(phantom, tmp_path_factory):
         SeriesInstanceUID="1.5",
         SeriesNumber=5,
         StudyInstanceUID="1.4",
+        **tags,
     )
     return write_dicom(folder, phantom.image, **tags)
 

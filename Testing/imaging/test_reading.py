@@ -96,11 +96,13 @@ def test_a_narrow_gap_is_bridged_and_a_wide_one_is_air(tmp_path):
     assert len(scan.notes) == 2
 
 
-def test_a_truncated_slice_is_never_read_as_data(tmp_path):
+@pytest.mark.parametrize("lost", [2, 1500, 3300])
+def test_a_truncated_slice_is_never_read_as_data(tmp_path, lost):
     path = write_dicom(tmp_path, IMAGE) / "0007"
-    path.write_bytes(path.read_bytes()[:-1500])
-    with pytest.raises(InputError, match="damaged"):
-        read(tmp_path)
+    path.write_bytes(path.read_bytes()[:-lost])
+    scan = read(tmp_path)
+    np.testing.assert_allclose(scan.image.voxels[13], IMAGE.voxels[[12, 14]].mean(0), atol=0.51)
+    assert "damaged" in scan.notes[0]
 
 
 @pytest.mark.parametrize("name", ["a.nii", "a.nii.gz", "a.nrrd"])
@@ -109,6 +111,23 @@ def test_a_truncated_file_is_refused(tmp_path, name):
     path.write_bytes(path.read_bytes()[:-9000])
     with pytest.raises(InputError, match="damaged"):
         read(path)
+
+
+@pytest.mark.parametrize(
+    ("tags", "kind"),
+    [
+        ({"ImageType": ["DERIVED", "SECONDARY", "MIP"]}, "intensity projection"),
+        ({"SeriesDescription": "Abdomen vnc 3.0"}, "virtual non-contrast"),
+        ({"SeriesDescription": "GSI 70keV"}, "monoenergetic"),
+        ({"FilterType": "SN_DE"}, "tin-filtered"),
+    ],
+)
+def test_series_with_altered_hu_are_passed_over_or_refused(tmp_path, tags, kind):
+    write_dicom(tmp_path, OTHER, prefix="x", SeriesInstanceUID="1.9", **tags)
+    with pytest.raises(InputError, match=kind):
+        read(tmp_path)
+    write_dicom(tmp_path, IMAGE, SeriesDescription="Routine abdomen", ImageType=["DERIVED", "SECONDARY"])
+    assert_same(read(tmp_path), IMAGE)
 
 
 def test_mri_and_empty_folders_are_refused(tmp_path):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osteoglia.bone.specimen import GRID, VOXEL_MM, Specimen
+from osteoglia.bone.specimen import GRID, PADDING_HU, VOXEL_MM, Specimen
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.volume import Grid, Volume
 
@@ -21,6 +21,7 @@ def trabecular_hu(scan: Volume, labels: Volume, value: int, centre_mm: np.ndarra
     offsets = grid.offsets(centre_mm + REGION_OFFSET_MM)
     region = sum((2 * offset / size) ** 2 for offset, size in zip(offsets, REGION_MM, strict=True)) <= 1
     inside = region & (labels.labelled(grid, value).values > 0.5)
+    inside &= scan.share(grid, lambda values: values > PADDING_HU).values > 0.98
     return float(scan.sample(grid).values[inside].mean()) if inside.sum() >= np.sum(region) / 2 else None
 
 

@@ -57,7 +57,7 @@ def read_masks(path: Path, scan: Image) -> Image:
     """Labels 1-4, on the part of the scan's grid that holds them."""
     masks: dict[str, Image] = {}
     for name, mask in read_segments(path, "masks"):
-        level = _level_named(name) if isinstance(name, str) else {label_value(v): v for v in MEASURED}.get(name)
+        level = _level_named(name) if isinstance(name, str) else {float(label_value(v)): v for v in MEASURED}.get(name)
         if level is None:
             raise InputError(
                 "The masks file has a segment that is not named for a vertebra. "
@@ -85,7 +85,8 @@ def read_masks(path: Path, scan: Image) -> Image:
 
 def centres_for(masks: Image, centres: Centres, were_placed: bool) -> Centres:
     """The centres that go with corrected masks. Those that the localizer found give way to the masks' own."""
-    points, confidence = {}, {}
+    points: dict[str, np.ndarray] = {}
+    confidence: dict[str, float] = {}
     for level in MEASURED:
         inside = masks.volume.values == label_value(level)
         if not inside.any():

@@ -23,6 +23,6 @@ def run_demo(folder: Path) -> str:
     scan = Scan(make_phantom(MARROW_HU).image, Header(patient_id="SYNTHETIC PHANTOM"), (note,))
     analysis = analyse(scan, BoneModels(), Options(age=65, sex="F", kvp=120))
     write_outputs(analysis, folder, kept)
-    with staged(folder, last=PHANTOM) as staging:
+    with staged(folder) as staging:
         sitk.WriteImage(scan.image.to_sitk(), str(staging / PHANTOM))
     return f"{summary(analysis.result)}\nThe report and the phantom are in {folder}."

@@ -57,7 +57,7 @@ def estimate(scan: Scan, centres: Centres, masks: Image, models: BoneModels, opt
     points = {level: point * centres.posture for level, point in centres.points_mm.items()}
     correction = Correction.of(kvp, blood_hu(volume, points.values()))
     examined = {level: examine(volume, labels, level, point, correction) for level, point in points.items()}
-    left_out = exclusions(examined, options.exclude)
+    left_out = exclusions(examined, options.exclude, np.abs(scan.image.affine[2, :3]).max())
     measurable = [level for level in points if level not in left_out or left_out[level].code not in NOT_MEASURABLE]
     bmd = dict(zip(measurable, regress([examined[v].specimen for v in measurable], models.regressor), strict=True))
     may_score = len(points) - len(left_out) >= 2

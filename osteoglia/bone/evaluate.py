@@ -18,10 +18,11 @@ from osteoglia.bone.specimen import Specimen
 from osteoglia.bone.surrogate import surrogate_total
 from osteoglia.errors import InputError
 from osteoglia.imaging.image import Image
+from osteoglia.models.card import Card
 from osteoglia.outputs import staged
 
 SAME_VERTEBRA_MM = 12
-DENSITIES = {"thinner": 0.6, "as_scanned": 1.0, "denser": 1.4}
+DENSITIES = {"total_error": 1.0, "thinner_error": 0.6, "denser_error": 1.4}
 FILE = "evaluation.json"
 
 
@@ -44,8 +45,8 @@ class Score:
     def figures(self) -> dict[str, list[float]]:
         totals = {name: [self.total_error_g_cm2[name]] if self.total_error_g_cm2 else [] for name in DENSITIES}
         return {
-            "centre_mm": self.centre_error_mm,
-            "trabecular_hu": self.trabecular_error_hu,
+            "centre_error_mm": self.centre_error_mm,
+            "hu_error": self.trabecular_error_hu,
             **totals,
             "dice": self.dice,
         }
@@ -57,7 +58,7 @@ class Evaluation:
     scores: list[Score]
 
     def table(self) -> str:
-        lines = [f"{'case':24}{'levels':>7}" + "".join(f"{name:>14}" for name in self.scores[0].figures())]
+        lines = [f"{'case':24}{'levels':>7}" + "".join(f"{name:>16}" for name in self.scores[0].figures())]
         for score in self.scores:
             notes = [
                 score.trained_on and "TRAINED ON",
@@ -66,7 +67,7 @@ class Evaluation:
                 score.labelled_by and f"masks: {score.labelled_by}",
             ]
             lines.append("  ".join([_row(score.case, [score]), *(note for note in notes if isinstance(note, str))]))
-        key = "Mean absolute errors. thinner, as_scanned and denser are the total against the surrogate, in g/cm2."
+        key = "Errors are absolute means. Totals are g/cm2 from the surrogate, also with 40% thinner or denser bone."
         return "\n".join([*lines, _row("all", self.scores), key])
 
 
@@ -76,19 +77,39 @@ def evaluate(data: Path, models: BoneModels, split: str, patients: list[str], ou
     if not (cases := [case for case in cases if case.image]):
         raise InputError("None of the chosen cases has an image. Check --split or --patients against cases.csv.")
     check_files(cases)
-    seen = {patient for stage in STAGES for patient in getattr(models, stage).card.patients}
-    evaluation = Evaluation(models.ids, [_score(case, models, case.patient in seen) for case in cases])
+    cards = [getattr(models, stage).card for stage in STAGES]
+    scores = [_score(case, models, any(card.has_seen(case.patient) for card in cards)) for case in cases]
+    evaluation = Evaluation(models.ids, scores)
     if output:
-        with staged(output, FILE) as staging:
+        with staged(output) as staging:
             (staging / FILE).write_text(json.dumps(asdict(evaluation), indent=1) + "\n", encoding="utf-8")
     return evaluation
 
 
-def _row(name: str, scores: list[Score]) -> str:
+def record(evaluation: Evaluation, models: BoneModels) -> None:
+    """Put the figures of the unseen cases on the cards of the user's own models."""
+    unseen = [score for score in evaluation.scores if not score.trained_on]
+    if not unseen:
+        raise InputError("The models were trained on all of these cases, so their scores are not recorded.")
+    scores = {"with_models": evaluation.models, "unseen_scans": len(unseen), "right_level": _levels(unseen)}
+    for folder in models.own_folders.values():
+        with staged(folder) as staging:
+            replace(Card.read(folder), scores=scores | {"mean": _means(unseen)}).write(staging)
+
+
+def _levels(scores: list[Score]) -> str:
     right = [is_right for score in scores for is_right in score.right_level]
-    columns = [[value for score in scores for value in score.figures()[key]] for key in scores[0].figures()]
-    cells = (f"{np.abs(values).mean():14.3f}" if values else f"{'-':>14}" for values in columns)
-    return f"{name:24}{f'{sum(right)}/{len(right)}':>7}{''.join(cells)}"
+    return f"{sum(right)}/{len(right)}"
+
+
+def _means(scores: list[Score]) -> dict[str, float | None]:
+    columns = {key: [value for score in scores for value in score.figures()[key]] for key in scores[0].figures()}
+    return {key: round(float(np.abs(values).mean()), 3) if values else None for key, values in columns.items()}
+
+
+def _row(name: str, scores: list[Score]) -> str:
+    cells = ("-" if mean is None else f"{mean:.3f}" for mean in _means(scores).values())
+    return f"{name:24}{_levels(scores):>7}" + "".join(f"{cell:>16}" for cell in cells)
 
 
 def _score(case: Case, models: BoneModels, trained_on: bool) -> Score:
@@ -130,9 +151,9 @@ def _dice(masks: Image | None, labels: Image, level: str) -> float:
 
 def _total_errors(analysis: Analysis, models: BoneModels) -> dict[str, float]:
     """The ensemble's total less the surrogate's, with the HU inside the masks scaled by each of DENSITIES."""
-    posture, record = analysis.centres.posture, analysis.result.scan
+    posture, protocol = analysis.centres.posture, analysis.result.scan
     scan, labels = (image.turned(posture).volume for image in (analysis.scan.image, analysis.masks))
-    correction = Correction.of(record.kvp, record.blood_hu)
+    correction = Correction.of(protocol.kvp, protocol.blood_hu)
     included = {v.level: np.multiply(v.centre_lps_mm, posture) for v in analysis.result.vertebrae if v.included}
     cut = {level: Specimen.cut(scan, labels, level, centre) for level, centre in included.items()}
     errors = {}

@@ -17,7 +17,7 @@ NOT_MEASURABLE = ("cut", "mask", "metal", "cement")
 """These get no density at all. Other exclusions keep theirs, outside the total."""
 
 CUT = Exclusion("cut", "cut by the edge of the scan")
-NO_BODY = Exclusion("mask", "the mask does not show a vertebral body at the centre")
+NO_BODY = Exclusion("mask", "the mask shows no lumbar vertebral body at the centre")
 METAL = Exclusion("metal", "holds metal")
 CEMENT = Exclusion("cement", "suspected cement in the body")
 BY_USER = Exclusion("user", "excluded by the user")
@@ -25,6 +25,7 @@ BY_USER = Exclusion("user", "excluded by the user")
 VOXEL_ML = VOXEL_MM**3 / 1000
 METAL_HU, METAL_ML = 2200, 0.05
 CEMENT_HU, CEMENT_ML = 950, 0.4
+LEAST_DEPTH_MM = 19
 HEIGHT_LOSS = 0.2
 # What sound bodies have, which is not counted as loss: the endplates are hollow, and L1 is slightly wedged.
 USUAL_MIDDLE, USUAL_FRONT, USUAL_HEIGHT_PER_DEPTH = 0.93, 0.98, 0.66
@@ -40,7 +41,6 @@ class Examined:
     body: Body | None
     measured_hu: float | None
     corrected_hu: float | None
-    slice_mm: float
 
 
 def examine(scan: Volume, labels: Volume, level: str, centre_mm: np.ndarray, correction: Correction) -> Examined:
@@ -48,10 +48,10 @@ def examine(scan: Volume, labels: Volume, level: str, centre_mm: np.ndarray, cor
     specimen = replace(specimen, hu=correction.apply(specimen.hu))
     hu = trabecular_hu(scan, labels, label_value(level), centre_mm)
     corrected = None if hu is None else float(correction.apply(np.array(hu)))
-    return Examined(specimen, measure_body(specimen), hu, corrected, float(scan.grid.spacing_mm[2]))
+    return Examined(specimen, measure_body(specimen), hu, corrected)
 
 
-def exclusions(examined: dict[str, Examined], by_user: Collection[str]) -> dict[str, Exclusion]:
+def exclusions(examined: dict[str, Examined], by_user: Collection[str], slice_mm: float) -> dict[str, Exclusion]:
     """The first reason that holds for each level. A finding comes before the user's word, which cannot hide it."""
     found = {level: why for level, vertebra in examined.items() if (why := _unmeasurable(vertebra))}
     bodies = {level: vertebra.body for level, vertebra in examined.items() if vertebra.body and level not in found}
@@ -59,7 +59,7 @@ def exclusions(examined: dict[str, Examined], by_user: Collection[str]) -> dict[
         near = [
             other.height_mm for name, other in bodies.items() if 0 < abs(label_value(name) - label_value(level)) < 3
         ]
-        if why := _collapsed(body, near, examined[level].slice_mm) or _uneven(body, examined[level].corrected_hu or 0):
+        if why := _collapsed(body, near, slice_mm) or _uneven(body, examined[level].corrected_hu or 0):
             found[level] = why
     found = {level: BY_USER for level in by_user if level in examined} | found
     found |= _unlike_neighbours({level: examined[level].corrected_hu or 0 for level in bodies if level not in found})
@@ -83,7 +83,7 @@ def _unmeasurable(vertebra: Examined) -> Exclusion | None:
     if body.edge_share > 0.6 or touching_edge(specimen, (1, 2)).sum() * VOXEL_MM**2 > 200:
         return CUT
     inside = specimen.hu[specimen.mask > 0.5]
-    return NO_BODY if np.percentile(inside, 95) < 150 else None
+    return NO_BODY if np.percentile(inside, 95) < 150 or body.depth_mm < LEAST_DEPTH_MM else None
 
 
 def _collapsed(body: Body, neighbours_mm: list[float], slice_mm: float) -> Exclusion | None:

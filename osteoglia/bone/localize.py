@@ -43,6 +43,7 @@ def localize(image: Image, model: Model) -> Centres:
         posture: found
         for posture in (POSTURES if looks_turned else [AS_STATED])
         if (found := _vertebrae(image.turned(posture).volume, line * posture, model, inputs))
+        and (posture == AS_STATED or found.is_beyond_doubt)
     }
     if not readings:
         return Centres({})

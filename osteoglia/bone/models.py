@@ -22,12 +22,12 @@ class BoneModels:
         places = [] if folder is None else [Path(folder, stage) for stage in STAGES if Path(folder, stage).is_dir()]
         if folder is not None and Path(folder, CARD_FILE).exists():
             places.append(Path(folder))
-        self._own = {Card.read(place).role: place for place in places}
-        if folder is not None and not any(f"bone {stage}" in self._own for stage in STAGES):
+        self.own_folders = {Card.read(place).role: place for place in places}
+        if folder is not None and not any(f"bone {stage}" in self.own_folders for stage in STAGES):
             raise InputError("The model folder holds no bone model. Give the output folder of `bone train`.")
 
     def _model(self, stage: str) -> Model:
-        return Model(self._own.get(f"bone {stage}", SHIPPED / "bone" / stage), self.device)
+        return Model(self.own_folders.get(f"bone {stage}", SHIPPED / "bone" / stage), self.device)
 
     @cached_property
     def localizer(self) -> Model:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from osteoglia.bone import corrections
 from osteoglia.bone.estimate import Options, estimate
+from osteoglia.bone.exclusions import CUT, NO_BODY
 from osteoglia.bone.localize import Centres, localize
 from osteoglia.bone.models import BoneModels
 from osteoglia.bone.report.overview import overview
@@ -82,6 +83,8 @@ def analyse(
     result = estimate(scan, centres, masks, models, options)
     if given := [name for name, path in (("centres", centres_file), ("masks", masks_file)) if path]:
         result = replace(result, warnings=[*result.warnings, f"The {' and '.join(given)} were given by the user."])
+    elif all(vertebra.exclusion == NO_BODY for vertebra in result.vertebrae):
+        raise NoLumbarSpineError
     return Analysis(scan, centres, masks, result)
 
 
@@ -89,12 +92,18 @@ def _first_usable(
     scans: Iterator[Scan], models: BoneModels, options: Options, centres_file: Path | None, masks_file: Path | None
 ) -> Analysis:
     """A study's best series may be of the chest or the head, with the abdomen in the next."""
+    glimpse = None
     for scan in scans:
         try:
-            return analyse(scan, models, options, centres_file, masks_file)
+            analysis = analyse(scan, models, options, centres_file, masks_file)
         except NoLumbarSpineError:
             continue
-    raise NoLumbarSpineError
+        if any(vertebra.exclusion != CUT for vertebra in analysis.result.vertebrae):
+            return analysis
+        glimpse = glimpse or analysis
+    if glimpse is None:
+        raise NoLumbarSpineError
+    return glimpse
 
 
 def write_outputs(analysis: Analysis, folder: Path, kept: list[str]) -> None:

@@ -41,7 +41,7 @@ def blood_hu(scan: Volume, centres_mm: Iterable[np.ndarray]) -> float | None:
     readings = []
     for centre in centres_mm:
         grid = Grid.centred(centre + np.array([0, -36, 0]), (41, 25, 7), (2, 2, 5))
-        hu = scan.sample(grid, (4, 4, 5)).values
+        hu = scan.sample(grid, (3, 3, 5)).values
         x, y, _ = grid.offsets(centre)
         hu[:, ((x / 24) ** 2 + (y / 20) ** 2)[0] < 1] = -1000
         windows = np.lib.stride_tricks.sliding_window_view(hu, (3, 5, 5))
@@ -49,5 +49,5 @@ def blood_hu(scan: Volume, centres_mm: Iterable[np.ndarray]) -> float | None:
         for slab in discs.reshape(len(discs), -1, 3 * discs.shape[-1]):
             best = slab[slab.min(1).argmax()]
             if best.min() > -20:
-                readings.append(np.median(best))
+                readings.append(np.percentile(best, 25))
     return round(float(np.percentile(readings, 35)), 1) if readings else None

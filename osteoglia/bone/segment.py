@@ -16,8 +16,8 @@ def segment(image: Image, centres: Centres, model: Model) -> Image:
     scan = image.turned(centres.posture).volume
     shares = {}
     for level, point in centres.points_mm.items():
-        share = vertebra_share(scan, point * centres.posture, model)
-        shares[level] = Image(share.values, share.grid.affine).turned(centres.posture)
+        patch = vertebra_share(scan, point * centres.posture, model)
+        shares[level] = Image(patch.values, patch.grid.affine).turned(centres.posture)
     frame = image.cropped(image.box_around(np.concatenate([share.corners_mm for share in shares.values()])))
     labels, best = np.zeros(frame.voxels.shape, np.uint8), np.full(frame.voxels.shape, 0.5, np.float32)
     for level, share in shares.items():

@@ -46,6 +46,11 @@ class Numbering:
     def evidence(self) -> float:
         return sum(peak.strength * peak.region_probability(n) for n, peak in self.peaks.items())
 
+    @property
+    def is_beyond_doubt(self) -> bool:
+        """Enough to overrule a header. Turned four ways, a neck or a thigh can show a few peaks in one of them."""
+        return self.evidence > 2.5 and not self.doubts()
+
     def doubts(self) -> list[str]:
         if min(self.peaks) >= L1 and max(self.peaks) < S1:
             return ["Neither the last ribs nor the sacrum are in view, so the levels are a guess."]
@@ -60,7 +65,7 @@ class Numbering:
 def number(peaks: list[Peak]) -> Numbering | None:
     """None where the peaks do not line up as a spine."""
     chain = _chain(sorted(peaks, key=lambda peak: -peak.position_mm[2]))
-    if len(chain) < 2:
+    if sum(peak.strength for peak in chain) < 1:
         return None
     places = _places(chain)
     firsts = np.arange(-12, S1 + 1)

@@ -46,6 +46,7 @@ def add_commands(commands: _SubParsersAction) -> None:
     evaluate.add_argument("-o", "--output", type=Path, metavar="DIR", help="also write evaluation.json")
     evaluate.add_argument("--split", type=str.lower, default="test", help="(default: test)")
     _add_list(evaluate, "--patients", "PATIENT", "score these in place of a split")
+    evaluate.add_argument("--record", action="store_true", help="write the scores on the cards of --model")
     _add_model(evaluate)
     evaluate.set_defaults(run=_evaluate)
 
@@ -122,9 +123,13 @@ def _train(given: Namespace) -> str:
 
 
 def _evaluate(given: Namespace) -> str:
-    from osteoglia.bone.evaluate import evaluate
+    from osteoglia.bone.evaluate import evaluate, record
     from osteoglia.bone.models import BoneModels
 
-    return evaluate(
-        given.data, BoneModels(given.model, given.device), given.split, given.patients, given.output
-    ).table()
+    if given.record and not given.model:
+        raise InputError("--record writes to the cards in a model folder. Give it with --model.")
+    models = BoneModels(given.model, given.device)
+    evaluation = evaluate(given.data, models, given.split, given.patients, given.output)
+    if given.record:
+        record(evaluation, models)
+    return evaluation.table()

@@ -14,7 +14,6 @@ from osteoglia.imaging.series import READ_THREADS, SAME_PLACE_MM, DicomFile, Ser
 from osteoglia.imaging.volume import OUTSIDE_HU
 
 BRIDGED_GAP_MM = 5.05
-UNDEFINED_LENGTH = 0xFFFFFFFF
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +42,7 @@ def read_series(series: Series) -> Scan:
     # Not the slices' normal: a tilted gantry shears the stack.
     affine[:3, 2] = (files[-1].position_mm - first.position_mm) / (count - 1)
     check_size((*first.size[:2], count), (*first.spacing_mm[:2], series.step_mm))
-    voxels = np.full((count, first.size[1], first.size[0]), OUTSIDE_HU, np.int16)
+    voxels = np.empty((count, first.size[1], first.size[0]), np.int16)
     places = np.interp(np.linspace(heights[0], heights[-1], count), heights, np.arange(len(files)))
     steps = np.diff(heights)
 
@@ -53,6 +52,7 @@ def read_series(series: Series) -> Scan:
             voxels[k] = _pixels(files[nearest])[0]
             return "read"
         if steps[below] > max(BRIDGED_GAP_MM, 1.5 * series.step_mm):
+            voxels[k] = OUTSIDE_HU
             return "empty"
         share = places[k] - below
         voxels[k] = np.rint((1 - share) * _pixels(files[below])[0] + share * _pixels(files[below + 1])[0])
@@ -62,9 +62,9 @@ def read_series(series: Series) -> Scan:
         outcomes = list(pool.map(fill, range(count)))
     notes = []
     if empty := outcomes.count("empty"):
-        notes.append(f"Slices are missing over {empty * series.step_mm:.0f} mm; nothing is measured across a gap.")
+        notes.append(f"Slices are missing or damaged over {empty * series.step_mm:.0f} mm, which is not measured.")
     if interpolated := outcomes.count("interpolated"):
-        notes.append(f"Slices are unevenly spaced; {interpolated} were interpolated from their neighbours.")
+        notes.append(f"Slices are missing, damaged or unevenly spaced; {interpolated} had to be interpolated.")
     return Scan(Image(voxels, affine), series.header, tuple(notes))
 
 
@@ -90,20 +90,10 @@ def _distinct(series: Series) -> tuple[list[DicomFile], np.ndarray]:
     return [series.files[k] for k in np.flatnonzero(is_new)], series.heights_mm[is_new]
 
 
-def _check_whole(file: DicomFile) -> None:
-    """ITK fills in what a truncated slice lacks, and says nothing."""
-    import pydicom  # Not at the top: a NIfTI or NRRD scan need not wait for it.
-
-    stored = pydicom.dcmread(file.path, force=True, specific_tags=["PixelData"]).get_item("PixelData")
-    if stored is None or len(stored.value or b"") < getattr(stored, "length", 0) < UNDEFINED_LENGTH:
-        raise EOFError
-
-
 def _pixels(file: DicomFile) -> np.ndarray:
     try:
-        _check_whole(file)
         pixels = sitk.GetArrayFromImage(sitk.ReadImage(str(file.path), imageIO="GDCMImageIO"))
-    except (RuntimeError, OSError, EOFError) as error:
+    except RuntimeError as error:
         raise InputError(
             f"The slice at {file.position_mm[2]:.1f} mm is damaged or cannot be decoded. Export the series again."
         ) from error

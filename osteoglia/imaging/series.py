@@ -1,6 +1,7 @@
 """Sorting a folder of DICOM files into studies, series and acquisitions, and ranking them."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -18,6 +19,14 @@ from osteoglia.imaging.header import TAGS, Header
 MAX_FILES = 50_000
 SAME_PLACE_MM = 0.02
 READ_THREADS = 4
+# Their values look like ordinary HU, but bone has other values in them.
+ALTERED_HU = {
+    "an intensity projection": r"MIP|MINIP",
+    "virtual non-contrast": r"VNC|VUE",
+    "monoenergetic": r"VMI|\d* ?KEV|MONOE|MONOENERGETIC|ME\d+KEV",
+    "tin-filtered": r"SN(1\d0)?|TIN",
+    "a material map": r"MGML|Z_?EFF|HU_MOD|MAT_(SPECIFIC|REMOVED|MODIFIED|FRACTIONAL|VALUE_BASED)",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +71,15 @@ class Series:
         first = self.files[0]
         extent = (first.size[0] * first.spacing_mm[0], first.size[1] * first.spacing_mm[1], self.slices * self.step_mm)
         return float(np.abs(first.direction[2]) @ extent)
+
+    @property
+    def alteration(self) -> str | None:
+        """What the header says that a CT is, if its values are not those of an ordinary one."""
+        text = "|".join(self.files[0].tags[name] for name in ("image_type", "description", "filter", "rescale_type"))
+        whole_word = "(?<![A-Z0-9])({})(?![A-Z0-9])"
+        return next(
+            (kind for kind, words in ALTERED_HU.items() if re.search(whole_word.format(words), text.upper())), None
+        )
 
     def __str__(self) -> str:
         header = self.header
@@ -121,7 +139,12 @@ def choose(found: list[Series], modality: str, series: str | None, acquisition: 
         raise InputError(f"No {modality} series fits --series and --acquisition. The folder holds: {listing(fitting)}.")
     if len({(stack.files[0].tags["patient_id"], stack.files[0].tags["patient_name"].upper()) for stack in asked}) > 1:
         raise InputError(f"The folder holds more than one patient. Give --series with one UID of: {listing(asked)}.")
-    return sorted(asked, key=lambda stack: _merit(stack, asked), reverse=True)
+    plain = [stack for stack in asked if modality != "CT" or not stack.alteration]
+    if not plain:
+        raise InputError(
+            f"The series is {asked[0].alteration}, so its values are not ordinary HU. Give a conventional CT series."
+        )
+    return sorted(plain, key=lambda stack: _merit(stack, plain), reverse=True)
 
 
 def listing(stacks: list[Series], most: int = 12) -> str:

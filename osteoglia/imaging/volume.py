@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 OUTSIDE_HU = -1024
+CHUNK_VOXELS = 500_000
 
 
 def xyz(value: ArrayLike) -> np.ndarray:
@@ -94,10 +95,17 @@ class Volume:
         """
         resolution = grid.spacing_mm if resolution_mm is None else xyz(resolution_mm)
         (wx, x), (wy, y), (wz, z) = (self._weights(grid, axis, resolution[axis]) for axis in range(3))
-        # Padding values such as -3024 would otherwise bleed into their neighbours.
-        box = np.maximum(self.values[z, y, x], np.float32(outside), dtype=np.float32, order="C") - np.float32(outside)
-        values = np.tensordot(wz, wy @ (box @ wx.T), 1)
-        return Volume(values + np.float32(outside), grid)
+        box = self.values[z, y, x]
+        planes = np.empty((len(box), len(wy), len(wx)), np.float32)
+        at_once = max(CHUNK_VOXELS // box[0].size, 1)
+        for start in range(0, len(box), at_once):
+            # Padding values such as -3024 would otherwise bleed into their neighbours.
+            part = np.maximum(box[start : start + at_once], np.float32(outside), dtype=np.float32, order="C")
+            part -= outside
+            planes[start : start + at_once] = wy @ (part @ wx.T)
+        values = np.tensordot(wz, planes, 1)
+        values += outside
+        return Volume(values, grid)
 
     def _weights(self, grid: Grid, axis: int, resolution_mm: float) -> tuple[np.ndarray, slice]:
         """The matrix that resamples one axis, and the stretch of our voxels that it reads."""

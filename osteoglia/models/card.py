@@ -1,5 +1,6 @@
 """A model is a folder: ONNX weights, and a JSON card that says what they are."""
 
+import hashlib
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -10,6 +11,11 @@ from osteoglia.errors import InputError
 FORMAT_VERSION = 1
 CARD_FILE = "card.json"
 SHIPPED = Path(__file__).parent / "weights"
+
+
+def patient_digest(patient: str) -> str:
+    """A table's key may be a name, and cards are passed on. This is enough to notice a leak between splits."""
+    return hashlib.sha256(patient.encode()).hexdigest()[:6]
 
 
 @dataclass(frozen=True)
@@ -26,13 +32,12 @@ class Card:
     scores: dict[str, Any] = field(default_factory=dict)
     terms: str = "Research use only. Not for commercial or diagnostic use."
 
-    @property
-    def patients(self) -> set[str]:
-        """The data set's keys of everyone whom this model or its ancestors were trained on."""
-        found, ancestor = set(self.training.get("patients", ())), self.parent
-        while ancestor:
-            found, ancestor = found | set(ancestor["training"].get("patients", ())), ancestor["parent"]
-        return found
+    def has_seen(self, patient: str) -> bool:
+        """Whether this model or one of its ancestors was trained on the patient."""
+        record: dict[str, Any] | None = {"training": self.training, "parent": self.parent}
+        while record and patient_digest(patient) not in record["training"].get("patient_digests", ()):
+            record = record["parent"]
+        return record is not None
 
     @classmethod
     def read(cls, folder: Path) -> "Card":

@@ -71,10 +71,10 @@ def _pick(pool: list[list[Spine]], random: np.random.Generator) -> Spine:
     return scans[random.integers(len(scans))]
 
 
-def _line_at(centres_mm: np.ndarray, z: np.ndarray | float) -> tuple[np.ndarray, np.ndarray]:
+def _line_at(centres_mm: np.ndarray, z: np.ndarray | float) -> np.ndarray:
     """The spine's x and y at heights z."""
     x, y, heights = centres_mm[np.argsort(centres_mm[:, 2])].T
-    return np.interp(z, heights, x), np.interp(z, heights, y)
+    return np.array([np.interp(z, heights, x), np.interp(z, heights, y)])
 
 
 def draw_body(pool: list[list[Spine]], random: np.random.Generator) -> tuple[Tensor, Tensor, Tensor]:
@@ -97,7 +97,7 @@ def draw_body(pool: list[list[Spine]], random: np.random.Generator) -> tuple[Ten
     across, heights = (BODY_GRID.coordinates(axis).reshape(-1, 2).mean(1) for axis in (view, 2))
     line = np.exp(-0.5 * ((across - _line_at(centres, heights)[view][:, None]) / 10) ** 2)
     above, below = (heights - centres[0, 2])[:, None], (centres[-1, 2] - heights)[:, None]
-    is_body = (image > -300).any(view + 1)[::2, ::2]
+    is_body = image.max(view + 1)[::2, ::2] > -300
     line = line * (above < 20) * (below < 20) * is_body
     # The line runs from the middle of the chest to S1. Where it has no labels, nothing is asked.
     unlabelled = ((above > 20) & (above < 150)) | (

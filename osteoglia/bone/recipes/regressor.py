@@ -35,7 +35,7 @@ DENSITIES = 3
 PLANES = (GRID.coordinates(2) > -2.5 * INPUTS.slab_mm - VOXEL_MM) & (
     GRID.coordinates(2) < 1.5 * INPUTS.slab_mm + VOXEL_MM
 )
-POINTS = grid_points(GRID)[PLANES]
+POINTS = grid_points(GRID)[torch.from_numpy(PLANES)]
 
 Spine = dict[str, Specimen]
 

@@ -11,7 +11,7 @@ from osteoglia.bone.cases import check_files, of_patients, read_cases
 from osteoglia.bone.models import BoneModels
 from osteoglia.bone.recipes.run import Run
 from osteoglia.errors import InputError
-from osteoglia.models.card import CARD_FILE
+from osteoglia.models.card import CARD_FILE, patient_digest
 from osteoglia.models.model import Model, available_device
 from osteoglia.outputs import staged
 from osteoglia.training.export import export_model
@@ -43,8 +43,8 @@ def train(
     check_files(cases)
     parent = Model(start_from / stage) if start_from else None
     record = {
-        "cases": [case.name for case in cases],
-        "patients": sorted({case.patient for case in cases}),
+        "cases": len(cases),
+        "patient_digests": sorted({patient_digest(case.patient) for case in cases}),
         "collections": {
             case.row["collection"]: case.row.get("licence") for case in cases if case.row.get("collection")
         },

@@ -49,7 +49,7 @@ def charts(result: Result) -> list[Chart]:
         norm = None if sex is None else lambda age: reference.for_age(spine.levels, sex, age)
         limits = {f"T {t:.1f}": mean + t * sd for t in (OSTEOPOROSIS_T, LOW_T)}
         error = sd * (spine.t_score_interval[1] - spine.t_score_interval[0]) / 2
-        title = "Estimated g/cm2 by age (NHANES), with 95% interval"
+        title = "Estimated g/cm\xb2 by age (NHANES), with 95% interval"
         found.append(Chart(title, norm, limits, (0.5, 1.4), 0.2, spine.bmd_g_cm2, error, patient.age_years))
     return found
 
@@ -99,7 +99,7 @@ def draw_chart(page: Canvas, chart: Chart, left: float, bottom: float, width: fl
     page.setStrokeColor(colors.firebrick)
     page.setFillColor(colors.firebrick)
     page.setLineWidth(1.2)
-    age_years = np.mean(AGES) if chart.age_years is None else chart.age_years
+    age_years = sum(AGES) / 2 if chart.age_years is None else chart.age_years
     page.line(*at(age_years, chart.value - chart.error), *at(age_years, chart.value + chart.error))
     if chart.age_years is None:
         page.line(*at(AGES[0], chart.value), *at(AGES[1], chart.value))

@@ -74,9 +74,7 @@ def _axial(scan: Volume, labels: Volume, level: str, centre_mm: np.ndarray) -> P
 def _outlined(hu: np.ndarray, shares: dict[str, np.ndarray]) -> Pil.Image:
     rgb = np.repeat((255 * scaled(hu, WINDOW_HU)).astype(np.uint8)[..., None], 3, -1)
     for level, share in shares.items():
-        inside = share > 0.5
-        near = [np.roll(inside, way, axis) for axis in (0, 1) for way in (-1, 1)]
-        rgb[np.any([inside != other for other in near], 0)] = COLOURS[level]
+        rgb[np.any(np.gradient((share > 0.5).astype(np.int8)), 0)] = COLOURS[level]
     return Pil.fromarray(rgb)
 
 

@@ -29,7 +29,8 @@ def spine_line(result: Result) -> str:
     levels = "L1-L4" if len(spine.levels) == 4 else f"{', '.join(spine.levels)} only"
     text = f"Estimated DXA-equivalent BMD ({levels}): {spine.bmd_g_cm2:.3f} g/cm2"
     if spine.t_score_interval:
-        text += ", T-score {:+.1f} (95%: {:+.1f} to {:+.1f})".format(spine.t_score, *spine.t_score_interval)
+        low, high = spine.t_score_interval
+        text += f", T-score {spine.t_score:+.1f} (95%: {low:+.1f} to {high:+.1f})"
     if spine.z_score is not None:
         text += f", Z-score {spine.z_score:+.1f}"
     return text + (
