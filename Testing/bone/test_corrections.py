@@ -110,6 +110,7 @@ def test_a_cropped_layered_segmentation_is_read_by_name(first_run, out, rerun):
         (lambda points, _: points[0].update(position=[0, 20, -70]), "L1 lies below L2"),
         (lambda points, _: points[0].update(position=[0, 45, 150]), "mm apart"),
         (lambda points, _: points[0].update(position="here"), "not a list of labelled points"),
+        (lambda points, _: points[0].update(positionStatus="placed"), "not a list of labelled points"),
         (lambda points, _: points.clear(), "no point named"),
     ],
 )

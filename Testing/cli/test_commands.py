@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from PIL import Image
@@ -61,6 +62,15 @@ def test_the_demo_runs_without_pytorch_and_says_that_it_is_synthetic(tmp_path):
     assert result["screening"]["trabecular_hu"] == pytest.approx(135, abs=4)
     assert not result["needs_review"]
     assert all("synthetic" in text for text in (run.stdout, report_text(out), result["warnings"][0]))
+
+
+def test_the_manuals_python_example_runs(tmp_path, monkeypatch, capsys):
+    manual = (Path(__file__).parents[2] / "docs" / "bone-density.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    assert main(["demo"]) == 0
+    exec(manual.split("```python")[1].split("```")[0], {})
+    assert capsys.readouterr().out.splitlines()[-1].startswith("low bone density ")
+    assert {path.name for path in (tmp_path / "out").iterdir()} == FILES
 
 
 def test_a_dicom_study_gives_every_file_and_no_name(dicom, tmp_path, capsys):

@@ -1,6 +1,7 @@
 """A labelled data set: `cases.csv`, `centres.csv`, and the scans and masks that they name."""
 
 import csv
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,6 +64,12 @@ def read_cases(data: Path) -> list[Case]:
             raise InputError(f"In centres.csv, {level!r} of {row['case']} is not a level from T1 to S1.")
         is_whole = row.get("whole_in_view", "").lower() != "no"
         landmarks.setdefault(row["case"], {})[level] = Landmark(centre, is_whole, hu)
+    rows = _rows(data, "cases.csv", ("case", "patient", "split", "image"))
+    for row in rows:
+        if not (row["case"] and row["patient"] and re.fullmatch(r"[\w-]+", row["split"], re.ASCII)):
+            raise InputError(
+                f"In cases.csv, {row['case']!r} needs a case, a patient, and a split such as train or test."
+            )
     return [
         Case(
             row["case"],
@@ -73,7 +80,7 @@ def read_cases(data: Path) -> list[Case]:
             landmarks.get(row["case"], {}),
             row,
         )
-        for row in _rows(data, "cases.csv", ("case", "patient", "split", "image"))
+        for row in rows
     ]
 
 
@@ -89,7 +96,10 @@ def check_files(cases: list[Case]) -> None:
 
 
 def _number(text: str) -> float:
-    return float(text.replace(",", "."))
+    value = float(text.replace(",", "."))
+    if not np.isfinite(value):
+        raise ValueError(text)
+    return value
 
 
 def _rows(data: Path, name: str, columns: tuple[str, ...]) -> list[dict[str, str]]:

@@ -11,6 +11,7 @@ SCHEMA = (
     "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/Schema/"
     "markups-schema-v1.0.3.json#"
 )
+IS_PLACED = {"defined": True, "undefined": False, "preview": False, "missing": False}
 MAX_BYTES = 10_000_000
 TO_LPS = {"LPS": (1, 1, 1), "RAS": (-1, -1, 1)}
 
@@ -35,7 +36,7 @@ def read_points(path: Path, what: str) -> list[tuple[str, np.ndarray]]:
             (str(point["label"]), np.array(point["position"], float).reshape(3) * _signs(markup))
             for markup in json.loads(path.read_bytes())["markups"]
             for point in markup.get("controlPoints", [])
-            if point.get("positionStatus", "defined") == "defined"
+            if IS_PLACED[point.get("positionStatus", "defined").strip().lower()]
         ]
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
