@@ -1,6 +1,6 @@
 """From a scan to the centres of L1-L4: the spine on two projections, then its vertebrae in a crop around it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,8 +12,9 @@ from osteoglia.imaging.volume import Grid, Volume
 from osteoglia.models.model import Model, sigmoid
 
 AS_STATED = (1, 1, 1)
-POSTURES = (AS_STATED, (-1, -1, 1), (-1, 1, -1), (1, -1, -1))
-HEADER_CREDIT = 1.1
+TURNED = ((-1, -1, 1), (-1, 1, -1), (1, -1, -1))
+# About three clear vertebrae. Turned four ways, a neck or a thigh can show a few weak peaks in one of them.
+OVERRULING_EVIDENCE = 2.5
 EDGE_MM = 3
 PEAK_FROM = 0.2
 PEAKS_APART_MM = 15
@@ -39,16 +40,21 @@ class Centres:
 def localize(image: Image, model: Model) -> Centres:
     inputs = LocalizerInputs(**model.card.preprocessing)
     line, looks_turned = _spine_line(image.volume, model, inputs)
-    readings = {
-        posture: found
-        for posture in (POSTURES if looks_turned else [AS_STATED])
-        if (found := _vertebrae(image.turned(posture).volume, line * posture, model, inputs))
-        and (posture == AS_STATED or found.is_beyond_doubt)
-    }
-    if not readings:
+    found = _vertebrae(image.volume, line, model, inputs)
+    posture = AS_STATED
+    for other in TURNED if looks_turned else ():
+        scan = image.turned(other).volume
+        line, still_turned = _spine_line(scan, model, inputs)
+        rival = None if still_turned else _vertebrae(scan, line, model, inputs)
+        if rival and rival.evidence > max(found.evidence if found else 0, OVERRULING_EVIDENCE):
+            found, posture = rival, other
+    if found is None:
         return Centres({})
-    posture = max(readings, key=lambda p: readings[p].evidence * (HEADER_CREDIT if p == AS_STATED else 1))
-    return _centres(readings[posture], image, posture)
+    doubts = found.doubts()
+    if looks_turned:
+        followed = "header" if posture == AS_STATED else "anatomy"
+        doubts.append(f"The anatomy seems to contradict the header's orientation. The {followed} was followed.")
+    return _centres(found, image, posture, doubts)
 
 
 def _spine_line(scan: Volume, model: Model, inputs: LocalizerInputs) -> tuple[np.ndarray, bool]:
@@ -75,6 +81,9 @@ def _vertebrae(scan: Volume, line: np.ndarray, model: Model, inputs: LocalizerIn
     low[2] = max(line[:, 2].min() - COLUMN_BEFORE_MM[2], scan.grid.origin_mm[2] - 15) + COLUMN_BEFORE_MM[2]
     high[2] = min(line[:, 2].max() + COLUMN_AFTER_MM[2], scan.grid.end_mm[2] + 15) - COLUMN_AFTER_MM[2]
     grid = Grid.covering(low - COLUMN_BEFORE_MM, high + COLUMN_AFTER_MM, inputs.column_mm, _multiple(model, "levels"))
+    # On a lattice that does not move with the scan's edges, cropping hardly moves the centres.
+    lattice_mm = 4 * inputs.column_mm
+    grid = replace(grid, origin_mm=np.round(grid.origin_mm / lattice_mm) * lattice_mm)
     column = inputs.column(scan.sample(grid).values)[None]
     logits = (model.run("levels", column)[0] + model.run("levels", column[..., ::-1])[0, ..., ::-1]) / 2
     return number(_peaks(logits, Grid(grid.point(0.5), grid.spacing_mm * 2, grid.size // 2)))
@@ -103,14 +112,11 @@ def _peaks(logits: np.ndarray, grid: Grid) -> list[Peak]:
     return peaks
 
 
-def _centres(found: Numbering, image: Image, posture: tuple[int, int, int]) -> Centres:
-    doubts = found.doubts()
+def _centres(found: Numbering, image: Image, posture: tuple[int, int, int], doubts: list[str]) -> Centres:
     points = {SPINE[n]: (peak.position_mm * posture).round(2) for n, peak in found.peaks.items() if n >= 0}
     confidence = {
         SPINE[n]: found.probability * min(peak.strength / 0.6, 1) for n, peak in found.peaks.items() if n >= 0
     }
-    if posture != AS_STATED:
-        doubts.append("The anatomy contradicts the header's orientation, and the scan was read as the anatomy shows.")
     for n in range(max(min(found.peaks), L1), min(max(found.peaks), L1 + len(MEASURED))):
         if n not in found.peaks:
             doubts.append(f"{SPINE[n]} was not found between its neighbours.")

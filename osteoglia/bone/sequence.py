@@ -46,11 +46,6 @@ class Numbering:
     def evidence(self) -> float:
         return sum(peak.strength * peak.region_probability(n) for n, peak in self.peaks.items())
 
-    @property
-    def is_beyond_doubt(self) -> bool:
-        """Enough to overrule a header. Turned four ways, a neck or a thigh can show a few peaks in one of them."""
-        return self.evidence > 2.5 and not self.doubts()
-
     def doubts(self) -> list[str]:
         if min(self.peaks) >= L1 and max(self.peaks) < S1:
             return ["Neither the last ribs nor the sacrum are in view, so the levels are a guess."]
