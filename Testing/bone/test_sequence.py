@@ -41,5 +41,9 @@ def test_without_ribs_or_sacrum_the_levels_are_in_doubt():
     assert "Neither" in number(column("L2 L3 L4")).doubts()[0]
 
 
+def test_a_vertebra_counted_twice_is_in_doubt():
+    assert "unevenly spaced" in number([*column("T11 T12 L1"), peak("L2", -82), peak("L3", -114)]).doubts()[0]
+
+
 def test_one_peak_is_no_spine():
     assert number(column("L1")) is None

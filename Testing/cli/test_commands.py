@@ -98,6 +98,11 @@ def test_options_as_people_type_them_override_the_header(dicom, tmp_path):
     assert (result["scan"]["kvp_factor"], result["spine"]["levels"]) == (1, ["L2", "L3"])
 
 
+def test_corrections_find_the_series_that_they_were_made_on(dicom, tmp_path):
+    first = estimate(dicom, tmp_path)
+    assert estimate(dicom, tmp_path, "--centres", str(tmp_path / "centres.mrk.json"))["spine"] == first["spine"]
+
+
 def test_cement_heads_the_report(phantom, tmp_path):
     ct = save(with_blob(phantom.image, phantom.centres_mm["L3"], (10, 9, 8), 1600), tmp_path / "ct.nrrd")
     estimate(ct, tmp_path)

@@ -6,7 +6,7 @@ import numpy as np
 
 from osteoglia.bone.inputs import LocalizerInputs
 from osteoglia.bone.levels import MEASURED, SPINE
-from osteoglia.bone.sequence import L1, Numbering, Peak, number
+from osteoglia.bone.sequence import CLEAR, L1, Numbering, Peak, number
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.volume import Grid, Volume
 from osteoglia.models.model import Model, sigmoid
@@ -124,7 +124,7 @@ def _centres(found: Numbering, image: Image, posture: tuple[int, int, int], doub
     low, high = image.volume.grid.origin_mm[2] + EDGE_MM, image.volume.grid.end_mm[2] - EDGE_MM
     measured = {level: point for level, point in points.items() if level in MEASURED and low < point[2] < high}
     doubts += [
-        f"The centre of {level} is uncertain." for level in measured if found.peaks[SPINE.index(level)].strength < 0.35
+        f"The centre of {level} is uncertain." for level in measured if found.peaks[SPINE.index(level)].strength < CLEAR
     ]
     return Centres(
         measured,

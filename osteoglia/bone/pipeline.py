@@ -26,13 +26,7 @@ from osteoglia.outputs import staged
 
 RESULT, REPORT, OVERVIEW = "result.json", "report.pdf", "overview.png"
 CENTRES, MASKS = "centres.mrk.json", "vertebrae.seg.nrrd"
-
-
-class NoLumbarSpineError(InputError):
-    def __init__(self) -> None:
-        super().__init__(
-            "No lumbar spine (L1-L4) was found. Give a CT that shows it, or place its centres with --centres."
-        )
+NO_SPINE = "No lumbar spine (L1-L4) was found. Give a CT that shows it, or place its centres with --centres."
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +42,7 @@ def estimate_bone_density(
     output: Path | str | None = None,
     options: Options | None = None,
     *,
-    series: str | None = None,
+    series: str | int | None = None,
     acquisition: int | None = None,
     centres: Path | str | None = None,
     masks: Path | str | None = None,
@@ -57,7 +51,7 @@ def estimate_bone_density(
     """What `osteoglia bone estimate` does. With no `output`, nothing is written. Bad input raises InputError."""
     centres_file, masks_file = (None if path is None else Path(path) for path in (centres, masks))
     kept = [] if output is None else files_to_keep(Path(output), Path(ct), centres_file, masks_file)
-    scans = scans_at(Path(ct), "CT", series, acquisition)
+    scans = scans_at(Path(ct), "CT", None if series is None else str(series), acquisition)
     analysis = _first_usable(scans, models or BoneModels(), options or Options(), centres_file, masks_file)
     if output is not None:
         write_outputs(analysis, Path(output), kept)
@@ -79,12 +73,12 @@ def analyse(
     elif centres.points_mm:
         masks = segment(scan.image, centres, models.segmenter)
     else:
-        raise NoLumbarSpineError
+        raise InputError(NO_SPINE)
     result = estimate(scan, centres, masks, models, options)
     if given := [name for name, path in (("centres", centres_file), ("masks", masks_file)) if path]:
         result = replace(result, warnings=[*result.warnings, f"The {' and '.join(given)} were given by the user."])
     elif all(vertebra.exclusion == NO_BODY for vertebra in result.vertebrae):
-        raise NoLumbarSpineError
+        raise InputError(NO_SPINE)
     return Analysis(scan, centres, masks, result)
 
 
@@ -92,18 +86,19 @@ def _first_usable(
     scans: Iterator[Scan], models: BoneModels, options: Options, centres_file: Path | None, masks_file: Path | None
 ) -> Analysis:
     """A study's best series may be of the chest or the head, with the abdomen in the next."""
-    glimpse = None
+    glimpses, refusals = [], []
     for scan in scans:
         try:
             analysis = analyse(scan, models, options, centres_file, masks_file)
-        except NoLumbarSpineError:
+        except InputError as refusal:
+            refusals.append(str(refusal))
             continue
         if any(vertebra.exclusion != CUT for vertebra in analysis.result.vertebrae):
             return analysis
-        glimpse = glimpse or analysis
-    if glimpse is None:
-        raise NoLumbarSpineError
-    return glimpse
+        glimpses.append(analysis)
+    if not glimpses:
+        raise InputError(min(refusals, key=lambda message: message == NO_SPINE))
+    return glimpses[0]
 
 
 def write_outputs(analysis: Analysis, folder: Path, kept: list[str]) -> None:

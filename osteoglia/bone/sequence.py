@@ -17,6 +17,8 @@ THORACIC, LUMBAR, SACRAL = (
 # The network sees well whether a vertebra has ribs or is sacral. Which lumbar one it is, it guesses from shape.
 SHAPE_WEIGHT = 0.25
 SURE = 0.9
+CLEAR = 0.4
+"""The strength under which a peak is too faint to rely on."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +52,14 @@ class Numbering:
         if min(self.peaks) >= L1 and max(self.peaks) < S1:
             return ["Neither the last ribs nor the sacrum are in view, so the levels are a guess."]
         against = any(
-            peak.region_probability(n) < 0.5 for n, peak in self.peaks.items() if n >= L1 - 2 and peak.strength > 0.3
+            peak.region_probability(n) < 0.5 for n, peak in self.peaks.items() if n >= L1 - 2 and peak.strength > CLEAR
         )
         if self.probability < SURE or against:
             return ["The levels are in doubt, as with very short last ribs, or four or six lumbar vertebrae."]
+        clear = {n: peak.position_mm for n, peak in self.peaks.items() if L1 - 1 <= n < S1 and peak.strength > CLEAR}
+        steps = np.array([np.linalg.norm(point - clear[n + 1]) for n, point in clear.items() if n + 1 in clear])
+        if len(steps) and steps.max() > 1.5 * steps.min():
+            return ["The vertebrae are unevenly spaced: one may be collapsed, missed or counted twice."]
         return []
 
 
