@@ -54,7 +54,7 @@ def test_a_stage_trains_on_the_train_split_alone_and_runs(dataset, models, tmp_p
     assert model.card.id != shipped.card.id
     assert (model.card.networks, model.card.preprocessing) == (shipped.card.networks, shipped.card.preprocessing)
     for name, architecture in model.card.networks.items():
-        batch = np.zeros((1, architecture.get("inputs", 1), *[32] * architecture.get("dims", 2)))
+        batch = np.zeros((1, architecture["inputs"], *[32] * architecture.get("dims", 2)))
         assert np.isfinite(model.run(name, batch)).all()
     assert main(command) == 2
 

@@ -14,7 +14,7 @@ from osteoglia.models.torch_runner import torch_runner
 def test_one_weights_file_gives_the_same_in_both_runners(models, stage):
     model = getattr(models, stage)
     for name, architecture in model.card.networks.items():
-        shape = (3, architecture.get("inputs", 1), *(48, 80, 32)[: architecture.get("dims", 2)])
+        shape = (3, architecture["inputs"], *(48, 80, 32)[: architecture.get("dims", 2)])
         batch = np.random.default_rng(0).random(shape, np.float32) / 4
         in_torch = torch_runner(architecture, model.weights(name), "cpu")(batch)
         np.testing.assert_allclose(model.run(name, batch), in_torch, atol=2e-3, rtol=1e-3)
@@ -37,7 +37,7 @@ def test_damaged_and_newer_models_are_refused(tmp_path):
     own = shutil.copytree(SHIPPED / "bone" / "regressor", tmp_path / "regressor")
     (own / "member1.onnx").write_bytes(b"not a model")
     with pytest.raises(InputError, match="damaged"):
-        BoneModels(own).regressor.run("member1", np.zeros((1, 1, 80, 80)))
+        BoneModels(own).regressor.run("member1", np.zeros((1, 2, 80, 80)))
     (own / "card.json").write_text(json.dumps({"format_version": 2}))
     with pytest.raises(InputError, match="format 2"):
         BoneModels(own)

@@ -69,7 +69,7 @@ def read_masks(path: Path, scan: Image) -> Image:
             masks[level] = mask
     if not masks:
         raise InputError("The masks file has no mask of L1, L2, L3 or L4. Draw at least one.")
-    frame = scan.cropped(scan.box_around(np.concatenate([mask.corners_mm for mask in masks.values()])))
+    frame = scan.frame_for(masks.values())
     labels = np.zeros(frame.voxels.shape, np.uint8)
     for level, mask in masks.items():
         if np.ptp(mask.corners_mm, axis=0).max() > MAX_VERTEBRA_MM:

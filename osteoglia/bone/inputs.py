@@ -50,7 +50,7 @@ class SegmenterInputs:
 
 @dataclass(frozen=True)
 class RegressorInputs:
-    slab_mm: float = 6.0
+    slab_mm: float = 9.0
     pixel_mm: float = 3.0
     tile: int = 40
     window_hu: Sequence[float] = (0, 1000)
@@ -58,15 +58,19 @@ class RegressorInputs:
     """Each tile's slab, counted upward from the centre's: clockwise from the top left."""
 
     def mosaic(self, specimen: Specimen) -> np.ndarray:
-        """Four masked slabs, each around its centre of mass."""
-        return np.block([[self._tile(specimen, slab) for slab in row] for row in self.tile_order])[None]
+        """Four masked slabs, each around its centre of mass.
+
+        A second channel has the mask alone. Without it, dense bone in part of a slab looks like thin bone in all of it.
+        """
+        return np.block([[self._tile(specimen, slab) for slab in row] for row in self.tile_order])
 
     def _tile(self, specimen: Specimen, slab: int) -> np.ndarray:
         inside = np.clip((self.slab_mm / 2 - np.abs(GRID.coordinates(2) - slab * self.slab_mm)) / VOXEL_MM + 0.5, 0, 1)
         planes, weights = inside > 0, inside[inside > 0] / inside.sum()
         mask = specimen.mask[planes] * weights[:, None, None].astype(np.float32)
-        bone = (scaled(specimen.hu[planes], self.window_hu) * mask).sum(0, keepdims=True)
+        bone = np.stack([(scaled(specimen.hu[planes], self.window_hu) * mask).sum(0), mask.sum(0) / 2])
         x, y = (GRID.coordinates(a) @ mask.sum((0, a + 1)) / max(mask.sum(), 1e-6) for a in (0, 1))
-        plane = Grid(GRID.origin_mm * (1, 1, 0), GRID.spacing_mm, np.array([*GRID.size[:2], 1]))
-        tile = Grid.centred((x, y, 0), (self.tile, self.tile, 1), self.pixel_mm)
-        return Volume(bone, plane).sample(tile, outside=0).values[0]
+        # The two channels are resampled as two planes.
+        plane = Grid(GRID.origin_mm * (1, 1, 0), GRID.spacing_mm, np.array([*GRID.size[:2], 2]))
+        tile = Grid.centred((x, y, VOXEL_MM / 2), (self.tile, self.tile, 2), (self.pixel_mm, self.pixel_mm, VOXEL_MM))
+        return Volume(bone, plane).sample(tile, outside=0).values

@@ -18,7 +18,7 @@ def segment(image: Image, centres: Centres, model: Model) -> Image:
     for level, point in centres.points_mm.items():
         patch = vertebra_share(scan, point * centres.posture, model)
         shares[level] = Image(patch.values, patch.grid.affine).turned(centres.posture)
-    frame = image.cropped(image.box_around(np.concatenate([share.corners_mm for share in shares.values()])))
+    frame = image.frame_for(shares.values())
     labels, best = np.zeros(frame.voxels.shape, np.uint8), np.full(frame.voxels.shape, 0.5, np.float32)
     for level, share in shares.items():
         box = frame.box_around(share.corners_mm)

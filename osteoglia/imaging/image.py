@@ -1,6 +1,7 @@
 """Voxels on the grid that they were stored on, which may be flipped, permuted, oblique or sheared."""
 
 import itertools
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 from osteoglia.imaging.volume import OUTSIDE_HU, Grid, Volume, xyz
 
 ALIGNED_WITHIN_MM = 0.25
+FRAME_MARGIN_MM = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,12 @@ class Image:
         last = np.clip(np.ceil(indices.max(0)), first, self.size - 1).astype(int)
         i, j, k = (slice(a, b + 1) for a, b in zip(first, last, strict=True))
         return k, j, i
+
+    def frame_for(self, parts: Iterable["Image"]) -> "Image":
+        """A crop that holds the parts, with a margin so that resampling them later meets no edge but the image's."""
+        corners = np.concatenate([part.corners_mm for part in parts])
+        margins = np.array(list(itertools.product((-FRAME_MARGIN_MM, FRAME_MARGIN_MM), repeat=3)))
+        return self.cropped(self.box_around((corners[:, None] + margins).reshape(-1, 3)))
 
     def cropped(self, box: tuple[slice, ...]) -> "Image":
         affine = self.affine.copy()

@@ -83,11 +83,11 @@ class UNet(nn.Module):
 class DenseRegressor(nn.Module):
     """DenseNet features, then fully connected blocks down to one number."""
 
-    def __init__(self, stem_width: int, growth: int, blocks: Sequence[int], head: Sequence[int]) -> None:
+    def __init__(self, inputs: int, stem_width: int, growth: int, blocks: Sequence[int], head: Sequence[int]) -> None:
         from monai.networks.nets import DenseNet  # Takes seconds to import, and only this network needs it.
 
         super().__init__()
-        dense = DenseNet(2, 1, 1, init_features=stem_width, growth_rate=growth, block_config=blocks)
+        dense = DenseNet(2, inputs, 1, init_features=stem_width, growth_rate=growth, block_config=blocks)
         self.features = dense.features
         widths = [dense.class_layers.out.in_features, *head]
         hidden = (nn.Sequential(nn.Linear(a, b), nn.ReLU(), nn.BatchNorm1d(b)) for a, b in pairwise(widths))

@@ -26,10 +26,10 @@ from osteoglia.models.card import Card
 from osteoglia.training.loop import Schedule
 from osteoglia.training.warp import grid_points, random_matrix, read_at, smooth_noise, transformed
 
-ARCHITECTURE = {"kind": "densenet", "stem_width": 32, "growth": 16, "blocks": [2, 3, 3], "head": [64]}
+ARCHITECTURE = {"kind": "densenet", "inputs": 2, "stem_width": 32, "growth": 16, "blocks": [2, 3, 3], "head": [64]}
 INPUTS = RegressorInputs()
 MEMBERS = 5
-VARIANTS = 2400
+VARIANTS = 1800
 DENSITIES = 3
 # Only the planes that the mosaic reads are warped.
 PLANES = (GRID.coordinates(2) > -2.5 * INPUTS.slab_mm - VOXEL_MM) & (
@@ -72,7 +72,7 @@ def _spines(run: Run) -> list[Spine]:
 
 def _variants(spine: Spine, random: np.random.Generator) -> list[tuple[Tensor, Tensor]]:
     """Mosaics of one spine with other bone, in another pose. The surrogate is worked out afresh for that bone."""
-    arch = 1 + random.normal(0, 0.1) * np.clip(GRID.offsets(0)[1] / 10 - 1.5, 0, 1)
+    arch = 1 + random.normal(0, 0.2) * np.clip(GRID.offsets(0)[1] / 10 - 1.5, 0, 1)
     tightness = random.normal(0, 0.15)
     bases = {}
     for level, specimen in spine.items():
@@ -85,7 +85,7 @@ def _variants(spine: Spine, random: np.random.Generator) -> list[tuple[Tensor, T
     # A density change is a function of HU alone, so the voxels inside the mask are all that the target needs.
     examples = []
     for _ in range(DENSITIES):
-        gain, power, shift = np.exp(random.uniform(-0.65, 0.5)), random.normal(1, 0.1), random.normal(0, 18)
+        gain, power, shift = np.exp(random.uniform(-0.65, 0.5)), random.normal(1, 0.15), random.normal(0, 18)
 
         def denser(specimen: Specimen, gain: float = gain, power: float = power, shift: float = shift) -> Specimen:
             hu, inside = np.zeros_like(specimen.hu), specimen.mask > 0
@@ -101,7 +101,7 @@ def _variants(spine: Spine, random: np.random.Generator) -> list[tuple[Tensor, T
 
 def _posed(specimen: Specimen, random: np.random.Generator) -> Specimen:
     points = POINTS + smooth_noise(random, POINTS.shape[:3], 4, 3).permute(1, 2, 3, 0) * random.uniform(0, 1.5)
-    points = transformed(points, random_matrix(random, (4, 3, 5), 0.1), random.normal(0, 1.2, 3))
+    points = transformed(points, random_matrix(random, (5, 3, 5), 0.16), random.normal(0, 1.2, 3))
     # Nearest voxels, since interpolation would blur the cortex out of the mask and lower the density.
     hu, mask = np.zeros_like(specimen.hu), np.zeros_like(specimen.mask)
     hu[PLANES] = read_at(Volume(specimen.hu, GRID), points, 0, "nearest").numpy()
