@@ -17,6 +17,7 @@ from osteoglia.bone.specimen import Specimen
 from osteoglia.errors import InputError
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.scan import Scan
+from osteoglia.imaging.series import MAX_SLICE_MM
 from osteoglia.models.model import Model
 
 KVP_RANGE = min(MG_CM3_PER_HU), max(MG_CM3_PER_HU)
@@ -79,7 +80,7 @@ def estimate(scan: Scan, centres: Centres, masks: Image, models: BoneModels, opt
     ]
     if spine and spine.note == interpret.CONTRADICTION:
         to_review.append(spine.note)
-    if scan.slice_mm > interpret.MAX_SLICE_MM:
+    if scan.slice_mm > MAX_SLICE_MM:
         to_review.append(f"Slices of {scan.slice_mm:g} mm mix the endplates into the marrow, and can hide a fracture.")
     if not screening.levels:
         to_review.append("No vertebra can be measured.")

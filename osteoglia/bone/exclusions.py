@@ -9,7 +9,7 @@ from osteoglia.bone.body import Body, measure_body, touching_edge, trabecular_hu
 from osteoglia.bone.levels import label_value
 from osteoglia.bone.protocol import Correction
 from osteoglia.bone.result import Exclusion
-from osteoglia.bone.specimen import GRID, VOXEL_MM, Specimen
+from osteoglia.bone.specimen import GRID, VOXEL_ML, VOXEL_MM, Specimen
 from osteoglia.imaging.volume import Volume
 
 ALERTS = ("fracture", "cement")
@@ -22,7 +22,6 @@ METAL = Exclusion("metal", "holds metal")
 CEMENT = Exclusion("cement", "suspected cement in the body")
 BY_USER = Exclusion("user", "excluded by the user")
 
-VOXEL_ML = VOXEL_MM**3 / 1000
 METAL_HU, METAL_ML = 2200, 0.05
 CEMENT_HU, CEMENT_ML = 950, 0.4
 LEAST_DEPTH_MM = 19

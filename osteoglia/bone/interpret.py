@@ -6,12 +6,12 @@ from osteoglia.bone import reference
 from osteoglia.bone.levels import MEASURED
 from osteoglia.bone.protocol import MG_CM3_PER_HU
 from osteoglia.bone.result import LOW, NORMAL, NOT_ASSESSABLE, OSTEOPOROSIS_LIKELY, Patient, Screening, Spine, Vertebra
+from osteoglia.imaging.series import MAX_SLICE_MM
 
 OSTEOPOROSIS_HU, LOW_HU = 110, 160
 OSTEOPOROSIS_T, LOW_T, LOW_Z = -2.5, -1.0, -2.0
 OSTEOPOROSIS_MG_CM3, LOW_MG_CM3 = 80, 120
 ADULT_YEARS, T_SCORE_YEARS = 20, 50
-MAX_SLICE_MM = 5.05
 OSTEOPOROSIS, LOW_BONE_MASS = "osteoporosis", "low bone mass"
 WITHIN_RANGE, BELOW_RANGE = "within the expected range for age", "below the expected range for age"
 

@@ -8,6 +8,7 @@ from osteoglia.bone.levels import label_value
 from osteoglia.imaging.volume import Grid, Volume
 
 VOXEL_MM = 1.5
+VOXEL_ML = VOXEL_MM**3 / 1000
 RESOLUTION_MM = (1.0, 1.0, 5.0)
 GRID = Grid.centred((0, 24, -9), (80, 88, 56), VOXEL_MM)
 """From the body's centre."""
@@ -34,7 +35,7 @@ class Specimen:
 
     @property
     def volume_ml(self) -> float:
-        return float(self.mask.sum()) * VOXEL_MM**3 / 1000
+        return float(self.mask.sum()) * VOXEL_ML
 
     @property
     def mean_hu(self) -> float:

@@ -17,6 +17,8 @@ from osteoglia.errors import InputError
 from osteoglia.imaging.header import TAGS, Header
 
 MAX_FILES = 50_000
+MAX_SLICE_MM = 5.05
+"""Thicker slices are too coarse to rely on. The excess over 5 allows for rounding in headers."""
 SAME_PLACE_MM = 0.02
 READ_THREADS = 4
 # Their values look like ordinary HU, but bone has other values in them.
@@ -156,7 +158,7 @@ def _merit(stack: Series, rivals: list[Series]) -> tuple:
     longest = max(rival.length_mm for rival in rivals if rival.header.study_uid == header.study_uid)
     return (
         header.study_date or date.min,
-        max(stack.step_mm, header.thickness_mm or 0) < 5.05,
+        max(stack.step_mm, header.thickness_mm or 0) < MAX_SLICE_MM,
         abs(first.direction[2, 2]) > 0.8,
         round(stack.length_mm / longest * 5),
         not first.tags["contrast_agent"],

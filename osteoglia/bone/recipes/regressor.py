@@ -21,6 +21,7 @@ from osteoglia.bone.segment import segment
 from osteoglia.bone.specimen import GRID, VOXEL_MM, Specimen, sharpened
 from osteoglia.errors import InputError
 from osteoglia.imaging.image import Image
+from osteoglia.imaging.series import MAX_SLICE_MM
 from osteoglia.imaging.volume import Volume
 from osteoglia.models.card import Card
 from osteoglia.training.loop import Schedule
@@ -61,7 +62,7 @@ def _spines(run: Run) -> list[Spine]:
     spines = []
     for sample in run.samples():
         points = {level: centre for level, centre in sample.centres.items() if level in MEASURED}
-        if not sample.scan or sample.is_windowed or not points or sample.scan.grid.spacing_mm.max() > 5.05:
+        if not sample.scan or sample.is_windowed or not points or sample.scan.grid.spacing_mm.max() > MAX_SLICE_MM:
             continue
         labels = segment(Image(sample.scan.values, sample.scan.grid.affine), Centres(points), run.models.segmenter)
         cut = {level: Specimen.cut(sample.scan, labels.volume, level, centre) for level, centre in points.items()}
