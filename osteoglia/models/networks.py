@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from osteoglia.models.residual import ResidualUNet
+
 CONV = {2: nn.Conv2d, 3: nn.Conv3d}
 GROW = {2: nn.ConvTranspose2d, 3: nn.ConvTranspose3d}
 NORM = {2: nn.BatchNorm2d, 3: nn.BatchNorm3d}
@@ -63,6 +65,7 @@ class UNet(nn.Module):
         self, dims: int, inputs: int, outputs: int, widths: Sequence[int], attention: bool = False, fine_width: int = 0
     ) -> None:
         super().__init__()
+        self.multiple = 2 ** len(widths)
         self.encoder = Encoder(dims, inputs, widths, attention)
         steps = list(pairwise(widths[::-1]))
         self.grow = nn.ModuleList(GROW[dims](deep, width, 2, 2) for deep, width in steps)
@@ -102,4 +105,4 @@ class DenseRegressor(nn.Module):
 
 def build(architecture: dict[str, Any]) -> nn.Module:
     sizes = dict(architecture)
-    return {"unet": UNet, "densenet": DenseRegressor}[sizes.pop("kind")](**sizes)
+    return {"unet": UNet, "residual": ResidualUNet, "densenet": DenseRegressor}[sizes.pop("kind")](**sizes)

@@ -16,8 +16,8 @@ from osteoglia.models.card import Card
 
 def export_network(network: nn.Module, architecture: dict[str, Any], path: Path) -> None:
     """Unoptimized, so that every weight and batch-norm statistic keeps its name and PyTorch can load the file again."""
-    dims = architecture.get("dims", 2)
-    multiple = 2 ** len(architecture["widths"]) if architecture["kind"] == "unet" else 32
+    dims = next(network.parameters()).ndim - 2
+    multiple = getattr(network, "multiple", 32)
     example = torch.zeros(2, architecture["inputs"], *[2 * multiple] * dims)
     free = {0: torch.export.Dim("batch")} | {2 + d: multiple * torch.export.Dim(f"side{d}") for d in range(dims)}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)

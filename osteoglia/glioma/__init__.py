@@ -1,0 +1,1 @@
+"""Glioma segmentation on MRI."""

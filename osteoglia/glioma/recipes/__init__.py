@@ -1,0 +1,1 @@
+"""Training and fine-tuning of the glioma networks. Needs the `train` extra."""

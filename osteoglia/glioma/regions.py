@@ -1,0 +1,20 @@
+"""The sequences, the tumour's regions, and which sequences show which region."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+SEQUENCES = ("t1", "t1c", "t2", "flair")
+TITLES = {"t1": "T1", "t1c": "T1c", "t2": "T2", "flair": "FLAIR"}
+
+REGIONS = ("whole", "core", "enhancing")
+"""Each lies inside the one before. A voxel's depth is the number of regions that hold it."""
+SHOWN_BY = {"whole": ("flair", "t2"), "core": ("t1c",), "enhancing": ("t1c",)}
+
+NECROSIS, OEDEMA, ENHANCING = 1, 2, 3
+LABEL_OF_DEPTH = np.array([0, OEDEMA, NECROSIS, ENHANCING], np.uint8)
+DEPTH_OF_LABEL = np.argsort(LABEL_OF_DEPTH).astype(np.uint8)
+
+
+def judged(sequences: Collection[str]) -> tuple[str, ...]:
+    return tuple(region for region in REGIONS if any(name in sequences for name in SHOWN_BY[region]))
