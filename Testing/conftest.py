@@ -9,6 +9,8 @@ from osteoglia.bone.estimate import Options
 from osteoglia.bone.models import BoneModels
 from osteoglia.bone.phantom import make_phantom
 from osteoglia.bone.pipeline import analyse
+from osteoglia.glioma.cases import read_cases as glioma_cases_in
+from osteoglia.glioma.models import GliomaModels
 from osteoglia.imaging.files import read_image
 from osteoglia.imaging.scan import Scan
 
@@ -61,3 +63,15 @@ def measure(models):
 @pytest.fixture(scope="session")
 def phantom_analysis(phantom, models):
     return analyse(Scan(phantom.image), models, Options(age=60, sex="F", kvp=120))
+
+
+@pytest.fixture(scope="session")
+def glioma_models():
+    return GliomaModels()
+
+
+@pytest.fixture(scope="session")
+def glioma_cases(data):
+    """The three of the sample data. The shipped model has not seen TCGA-02-0047."""
+    cases = [case for split in ("train", "test") for case in glioma_cases_in(data / "glioma", split)]
+    return {case.name: case for case in cases if case.name in ("TCGA-02-0006", "TCGA-CS-4942", "TCGA-02-0047")}

@@ -1,11 +1,24 @@
-"""Writing a folder's files all together or not at all."""
+"""Writing a folder's files all together or not at all, and never over an input or a correction."""
 
+import hashlib
+import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
 from osteoglia.errors import InputError
+
+RESULT = "result.json"
+USE = "Research use only. Not a medical device."
+
+
+@contextmanager
+def writable() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"The output folder cannot be written ({error.strerror}). Choose another.") from error
 
 
 @contextmanager
@@ -14,7 +27,7 @@ def staged(folder: Path, last: str | None = None) -> Iterator[Path]:
 
     The file named `last` is removed first and arrives last, so it is there only beside a whole set.
     """
-    try:
+    with writable():
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
             yield Path(name)
@@ -22,5 +35,37 @@ def staged(folder: Path, last: str | None = None) -> Iterator[Path]:
                 (folder / last).unlink(missing_ok=True)
             for path in sorted(Path(name).iterdir(), key=lambda path: path.name == last):
                 path.replace(folder / path.name)
-    except OSError as error:
-        raise InputError(f"The output folder cannot be written ({error.strerror}). Choose another.") from error
+
+
+def digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def kept_corrections(
+    folder: Path, names: Iterable[str], inputs: Iterable[Path], corrections: Mapping[str, tuple[str, Path | None]]
+) -> list[str]:
+    """Those of the files `names` that are read as corrections. Refuses a run that would replace an input or an edit.
+
+    `corrections` has, for each file that a user may edit, the option that reads it back and the path given there.
+    The folder's result says, under `generated_sha256`, what those files held when they were written.
+    """
+    try:
+        generated = dict(json.loads((folder / RESULT).read_bytes())["generated_sha256"])
+    except (OSError, ValueError, KeyError, TypeError):
+        generated = {}
+    read = [path for path in (*inputs, *(path for _, path in corrections.values())) if path and path.exists()]
+    kept = []
+    for name in names:
+        path, (option, own) = folder / name, corrections.get(name, (None, None))
+        if not path.is_file():
+            continue
+        if own and own.exists() and path.samefile(own):
+            kept.append(name)
+        elif any(map(path.samefile, read)):
+            raise InputError(f"An input would be replaced by {name}. Choose another output folder.")
+        elif option and digest(path) not in (generated.get(name), own and own.is_file() and digest(own)):
+            raise InputError(
+                f"{name} in the output folder holds corrections that this run would replace. "
+                f"Pass it with {option}, or choose another output folder."
+            )
+    return kept

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from osteoglia import __version__
-from osteoglia.cli import bone
+from osteoglia.cli import bone, glioma
 from osteoglia.errors import InputError
 
 
@@ -17,9 +17,11 @@ class Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 for a result, 2 for refused input. A fault of ours ends in a traceback and 1."""
-    parser = Parser(prog="osteoglia", description="Bone density from ordinary CT. Research use only.")
+    parser = Parser(prog="osteoglia", description="Bone density on CT, gliomas on MRI. Research use only.")
     parser.add_argument("--version", action="version", version=f"OsteoGlia {__version__}")
-    bone.add_commands(parser.add_subparsers(required=True, metavar="COMMAND"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    bone.add_commands(commands)
+    glioma.add_commands(commands)
     try:
         parsed = parser.parse_args(arguments)
         print(parsed.run(parsed))

@@ -9,6 +9,8 @@ TITLES = {"t1": "T1", "t1c": "T1c", "t2": "T2", "flair": "FLAIR"}
 
 REGIONS = ("whole", "core", "enhancing")
 """Each lies inside the one before. A voxel's depth is the number of regions that hold it."""
+REGION_TITLES = {"whole": "Whole tumour", "core": "Tumour core", "enhancing": "Enhancing tumour"}
+COLOURS = {"whole": (80, 220, 120), "core": (255, 90, 90), "enhancing": (255, 220, 60)}
 SHOWN_BY = {"whole": ("flair", "t2"), "core": ("t1c",), "enhancing": ("t1c",)}
 
 NECROSIS, OEDEMA, ENHANCING = 1, 2, 3

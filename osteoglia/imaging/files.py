@@ -16,9 +16,15 @@ from osteoglia.imaging.volume import OUTSIDE_HU
 
 MAX_VOXELS = 1_500_000_000
 MAX_EXTENT_MM = 2500
+SUFFIXES = (".nii", ".nii.gz", ".nrrd", ".nhdr", ".mha", ".mhd")
 
 # ITK's warnings quote paths, which can hold a patient's name. What matters in them reaches the user as an InputError.
 sitk.ProcessObject.SetGlobalWarningDisplay(False)
+
+
+def image_files(folder: Path) -> list[Path]:
+    """Those directly in the folder. Hidden ones, such as the shadows that macOS leaves, are not images."""
+    return sorted(p for p in folder.iterdir() if p.name.lower().endswith(SUFFIXES) and not p.name.startswith("."))
 
 
 def check_size(size: Sequence[int], spacing_mm: Sequence[float]) -> None:
@@ -33,8 +39,11 @@ def check_size(size: Sequence[int], spacing_mm: Sequence[float]) -> None:
         )
 
 
-def read_file(path: Path, what: str) -> sitk.Image:
-    """A 3D image with its metadata. `what` names the file in messages, since its path may name the patient."""
+def read_file(path: Path, what: str, several: bool = False) -> sitk.Image:
+    """A 3D image with its metadata, or `several` along a fourth axis.
+
+    `what` names the file in messages, since its path may name the patient.
+    """
     if not path.is_file():
         raise InputError(f"The {what} file does not exist. Check its path.")
     reader = sitk.ImageFileReader()
@@ -42,11 +51,11 @@ def read_file(path: Path, what: str) -> sitk.Image:
     try:
         reader.ReadImageInformation()
         size = reader.GetSize()
-        if len(size) < 3 or min(size[:3]) < 2 or math.prod(size[3:]) > 1:
+        if len(size) < 3 or min(size[:3]) < 2 or math.prod(size[3 + several :]) > 1:
             shape = " x ".join(map(str, size))
             raise InputError(f"The {what} is {shape} voxels, which is not one 3D volume. Give a single volume.")
-        check_size((*size[:3], reader.GetNumberOfComponents()), (*reader.GetSpacing()[:3], 0))
-        reader.SetExtractSize([*size[:3], *(0 for _ in size[3:])])
+        check_size((*size[:3], math.prod(size[3:]) * reader.GetNumberOfComponents()), (*reader.GetSpacing()[:3], 0))
+        reader.SetExtractSize([side if side > 1 else 0 for side in size])
         if reader.HasMetaDataKey("vox_offset"):
             offset, bits = (int(float(reader.GetMetaData(key))) for key in ("vox_offset", "bitpix"))
             _check_length(path, offset + math.prod(size) * bits // 8)
@@ -72,11 +81,27 @@ def _check_length(path: Path, length: int) -> None:
                     raise EOFError
 
 
-def read_image(path: Path, what: str = "scan", is_labels: bool = False) -> Image:
+def read_image(path: Path, what: str = "scan", is_labels: bool = False, air: float = OUTSIDE_HU) -> Image:
+    """Values that are not finite become `air`, or zero among labels."""
     stored = read_file(path, what)
     if stored.GetNumberOfComponentsPerPixel() != 1:
         raise InputError(f"The {what} has several values in each voxel, as a colour image has. Give the original.")
-    image = Image.from_sitk(stored, is_labels)
-    if image.voxels.dtype.kind == "f":
-        np.nan_to_num(image.voxels, copy=False, nan=OUTSIDE_HU, posinf=OUTSIDE_HU, neginf=OUTSIDE_HU)
+    return _finite(Image.from_sitk(stored, is_labels), 0 if is_labels else air)
+
+
+def read_volumes(path: Path, what: str) -> list[Image]:
+    """The volumes of a file that holds them along a fourth axis, or as the components of each voxel."""
+    stored = read_file(path, what, several=True)
+    if stored.GetDimension() == 4:
+        parts = [stored[:, :, :, n] for n in range(stored.GetSize()[3])]
+    elif (count := stored.GetNumberOfComponentsPerPixel()) > 1:
+        parts = [sitk.VectorIndexSelectionCast(stored, n) for n in range(count)]
+    else:
+        parts = [stored]
+    return [_finite(Image.from_sitk(part), 0) for part in parts]
+
+
+def _finite(image: Image, air: float) -> Image:
+    if image.voxels.dtype.kind == "f" and not np.isfinite(image.voxels.sum()):
+        np.nan_to_num(image.voxels, copy=False, nan=air, posinf=air, neginf=air)
     return image

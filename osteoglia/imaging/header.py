@@ -19,6 +19,7 @@ TAGS = {
     "contrast_agent": "0018|0010",
     "thickness": "0018|0050",
     "kvp": "0018|0060",
+    "protocol": "0018|1030",
     "filter": "0018|1160",
     "study_uid": "0020|000d",
     "series_uid": "0020|000e",

@@ -54,11 +54,24 @@ class Image:
         indices = np.array(list(itertools.product(*((0, n - 1) for n in self.size))))
         return indices @ self.affine[:3, :3].T + self.affine[:3, 3]
 
+    @property
+    def voxel_ml(self) -> float:
+        return abs(float(np.linalg.det(self.affine[:3, :3]))) / 1000
+
+    @property
+    def nearest_axes(self) -> np.ndarray:
+        """Which of i, j and k runs most nearly along each of x, y and z."""
+        steps = self.affine[:3, :3]
+        return np.array(max(itertools.permutations(range(3)), key=lambda p: np.abs(steps[range(3), p]).prod()))
+
+    def moved(self, matrix: np.ndarray) -> "Image":
+        return Image(self.voxels, matrix @ self.affine, self.is_labels)
+
     def turned(self, signs: ArrayLike) -> "Image":
         """The same voxels, with the patient axes whose sign is -1 reversed."""
         if np.all(xyz(signs) == 1):
             return self  # And so the resampled `volume` of an oblique scan is kept.
-        return Image(self.voxels, np.diag([*xyz(signs), 1]) @ self.affine, self.is_labels)
+        return self.moved(np.diag([*xyz(signs), 1]))
 
     def box_around(self, points_mm: np.ndarray) -> tuple[slice, slice, slice]:
         """The [k, j, i] box that holds the points, as far as they are in the image. It is never empty."""
@@ -82,15 +95,17 @@ class Image:
     def resampled(self, affine: np.ndarray, size: np.ndarray, outside: float) -> "Image":
         """Interpolated on another grid: linearly, or by nearest neighbour for labels."""
         how = sitk.sitkNearestNeighbor if self.is_labels else sitk.sitkLinear
-        image = sitk.Resample(self.to_sitk(), size.tolist(), sitk.Transform(), how, *_sitk_geometry(affine), outside)
+        source = self.to_sitk()
+        # In an unsigned type, air around the scan would wrap round to the densest value.
+        kind = sitk.sitkFloat32 if outside < 0 and self.voxels.dtype.kind == "u" else source.GetPixelID()
+        image = sitk.Resample(source, size.tolist(), sitk.Transform(), how, *_sitk_geometry(affine), outside, kind)
         return Image(sitk.GetArrayFromImage(image), affine, self.is_labels)
 
     @cached_property
     def volume(self) -> Volume:
         """Along the patient's axes: a view where the grid allows it, or else resampled."""
-        steps = self.affine[:3, :3]
-        nearest = np.array(max(itertools.permutations(range(3)), key=lambda p: np.abs(steps[range(3), p]).prod()))
-        along = steps[range(3), nearest]
+        nearest = self.nearest_axes
+        along = self.affine[range(3), nearest]
         low, high = self.corners_mm.min(0), self.corners_mm.max(0)
         if np.any(high - low - np.abs(along) * (self.size[nearest] - 1) > ALIGNED_WITHIN_MM):
             # Thick oblique slices need finer steps than their own, or the second interpolation blurs them again.

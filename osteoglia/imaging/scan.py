@@ -42,7 +42,8 @@ def read_series(series: Series) -> Scan:
     # Not the slices' normal: a tilted gantry shears the stack.
     affine[:3, 2] = (files[-1].position_mm - first.position_mm) / (count - 1)
     check_size((*first.size[:2], count), (*first.spacing_mm[:2], series.step_mm))
-    voxels = np.empty((count, first.size[1], first.size[0]), np.int16)
+    is_mr = series.header.modality == "MR"
+    voxels = np.empty((count, first.size[1], first.size[0]), np.float32 if is_mr else np.int16)
     places = np.interp(np.linspace(heights[0], heights[-1], count), heights, np.arange(len(files)))
     steps = np.diff(heights)
 
@@ -52,10 +53,11 @@ def read_series(series: Series) -> Scan:
             voxels[k] = _pixels(files[nearest])[0]
             return "read"
         if steps[below] > max(BRIDGED_GAP_MM, 1.5 * series.step_mm):
-            voxels[k] = OUTSIDE_HU
+            voxels[k] = 0 if is_mr else OUTSIDE_HU
             return "empty"
         share = places[k] - below
-        voxels[k] = np.rint((1 - share) * _pixels(files[below])[0] + share * _pixels(files[below + 1])[0])
+        between = (1 - share) * _pixels(files[below])[0] + share * _pixels(files[below + 1])[0]
+        voxels[k] = between if is_mr else np.rint(between)
         return "interpolated"
 
     with ThreadPoolExecutor(READ_THREADS) as pool:
@@ -97,6 +99,8 @@ def _pixels(file: DicomFile) -> np.ndarray:
         raise InputError(
             f"The slice at {file.position_mm[2]:.1f} mm is damaged or cannot be decoded. Export the series again."
         ) from error
+    if file.tags["modality"].upper() == "MR":  # Its values have no set range, and may all lie under one.
+        return pixels.astype(np.float32)
     if pixels.dtype.kind == "f":
         pixels = np.rint(pixels)
     return pixels if pixels.dtype == np.int16 else np.clip(pixels, -32768, 32767).astype(np.int16)

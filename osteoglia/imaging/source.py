@@ -8,14 +8,17 @@ from osteoglia.errors import InputError
 from osteoglia.imaging.files import read_image
 from osteoglia.imaging.scan import Scan, read_series
 from osteoglia.imaging.series import Series, choose, find_series, listing, read_header
+from osteoglia.imaging.volume import OUTSIDE_HU
 
 MOST_TRIED = 6
 
 
-def scans_at(path: Path, modality: str, series: str | None = None, acquisition: int | None = None) -> Iterator[Scan]:
+def scans_at(
+    path: Path, modality: str, series: str | None = None, acquisition: int | None = None, what: str = "scan"
+) -> Iterator[Scan]:
     """Best first, each read when it is asked for. One DICOM slice stands for its series."""
     if not path.exists():
-        raise InputError("The scan's file or folder does not exist. Check its path.")
+        raise InputError(f"The {what}'s file or folder does not exist. Check its path.")
     if path.is_dir():
         found = find_series(path)
     elif file := read_header(path):
@@ -26,7 +29,7 @@ def scans_at(path: Path, modality: str, series: str | None = None, acquisition: 
     elif series is not None or acquisition is not None:
         raise InputError("--series and --acquisition choose within DICOM, and this file is not DICOM. Leave them out.")
     else:
-        yield Scan(read_image(path))
+        yield Scan(read_image(path, what, air=0 if modality == "MR" else OUTSIDE_HU))
         return
     for stack in choose(found, modality, series, acquisition)[:MOST_TRIED]:
         scan = read_series(stack)

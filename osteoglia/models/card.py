@@ -32,6 +32,11 @@ class Card:
     scores: dict[str, Any] = field(default_factory=dict)
     terms: str = "Research use only. Not for commercial or diagnostic use."
 
+    @property
+    def lineage(self) -> dict[str, Any]:
+        """What a model that starts from this one has as its `parent`."""
+        return {"id": self.id, "training": self.training, "parent": self.parent}
+
     def has_seen(self, patient: str) -> bool:
         """Whether this model or one of its ancestors was trained on the patient."""
         record: dict[str, Any] | None = {"training": self.training, "parent": self.parent}

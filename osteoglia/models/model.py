@@ -1,5 +1,6 @@
 """Running a model's networks, on the CPU with ONNX Runtime or on a GPU with PyTorch."""
 
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
@@ -20,13 +21,15 @@ class Model:
     def __init__(self, folder: Path, device: str = "cpu") -> None:
         self.folder, self.device, self.card = folder, device, Card.read(folder)
         self._runners: dict[str, Runner] = {}
+        self._loading = threading.Lock()
 
     def weights(self, network: str) -> Path:
         return self.folder / f"{network}.onnx"
 
     def run(self, network: str, batch: np.ndarray) -> np.ndarray:
-        if network not in self._runners:
-            self._runners[network] = self._load(network)
+        with self._loading:
+            if network not in self._runners:
+                self._runners[network] = self._load(network)
         return self._runners[network](np.ascontiguousarray(batch, np.float32))
 
     def _load(self, network: str) -> Runner:

@@ -12,6 +12,7 @@ import torch
 from torch import nn
 
 from osteoglia.models.card import Card
+from osteoglia.models.model import Model
 
 
 def export_network(network: nn.Module, architecture: dict[str, Any], path: Path) -> None:
@@ -46,8 +47,24 @@ def export_network(network: nn.Module, architecture: dict[str, Any], path: Path)
 
 
 def export_model(networks: dict[str, nn.Module], card: Card, folder: Path) -> None:
-    digest = hashlib.sha256()
     for name, network in networks.items():
         export_network(network, card.networks[name], folder / f"{name}.onnx")
+    _write_card(card, folder)
+
+
+def export_like(parent: Model, networks: dict[str, nn.Module], card: Card, folder: Path) -> None:
+    """New weights in the parent's graphs. This is quick, and needs none of PyTorch's exporter."""
+    for name, network in networks.items():
+        model, state = onnx.load(parent.weights(name), load_external_data=False), network.state_dict()
+        for tensor in model.graph.initializer:
+            if tensor.name in state:
+                tensor.CopyFrom(onnx.numpy_helper.from_array(state[tensor.name].numpy(), tensor.name))
+        onnx.save(model, folder / f"{name}.onnx")
+    _write_card(card, folder)
+
+
+def _write_card(card: Card, folder: Path) -> None:
+    digest = hashlib.sha256()
+    for name in card.networks:
         digest.update((folder / f"{name}.onnx").read_bytes())
     replace(card, id=digest.hexdigest()[:12]).write(folder)

@@ -16,7 +16,7 @@ Draw = Callable[[np.random.Generator], Sequence[Tensor]]
 Loss = Callable[..., Tensor]
 """Takes the network's output, then a batch of everything that `Draw` makes."""
 
-CHECKPOINT_STEPS = 100
+CHECKPOINT_STEPS = 50
 
 
 @dataclass(frozen=True)

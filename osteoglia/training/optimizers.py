@@ -32,7 +32,9 @@ class Muon(torch.optim.AdamW):
             update = _orthogonalised(kernel.grad.lerp(momentum, self.MOMENTUM).flatten(1))
             # Scaled to the size of a typical AdamW step, so that one learning rate serves both.
             size = 0.2 * max(update.shape) ** 0.5
-            kernel.mul_(1 - group["lr"] * group["weight_decay"]).sub_(update.view(kernel.shape), alpha=group["lr"] * size)
+            kernel.mul_(1 - group["lr"] * group["weight_decay"]).sub_(
+                update.view(kernel.shape), alpha=group["lr"] * size
+            )
             kernel.grad = None
         super().step()
 

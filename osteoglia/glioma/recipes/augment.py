@@ -51,6 +51,8 @@ class Sample:
         return [places[:: len(places) // 2000 + 1].copy() for places in found if len(places)]
 
     def coarser(self, factor: int) -> "Sample":
+        if factor == 1:
+            return self
         channels = functional.avg_pool3d(self.channels.float(), factor).half()
         shares = functional.avg_pool3d(regions_of(self.depth), factor)
         return Sample(channels, (shares >= 0.5).sum(0, dtype=torch.uint8), self.sequences, self.voxel_mm * factor)

@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from osteoglia.glioma.labelled import Labelled
+from osteoglia.glioma.recipes.augment import Sample
 from osteoglia.training.loop import Schedule
 from osteoglia.training.losses import soft_dice
 
@@ -32,8 +34,8 @@ def _schedule(steps: int) -> Schedule:
 
 PRESETS = {
     "shipped": {
-        "coarse": Recipe(_network(3, [16, 16, 32, 48, 64], 0.1, True), 2, (64, 80, 64), 0.3, _schedule(2500)),
-        "fine": Recipe(_network(3, [32, 32, 64, 80, 96], 0.1, True), 1, (80, 80, 80), 0.9, _schedule(6000)),
+        "coarse": Recipe(_network(3, [16, 16, 32, 48, 64], 0.1, True), 2, (64, 80, 64), 0.3, _schedule(3000)),
+        "fine": Recipe(_network(3, [32, 32, 64, 80, 96], 0.1, True), 1, (80, 80, 80), 0.9, _schedule(6500)),
     },
     "paper": {
         "fine": Recipe(
@@ -45,13 +47,23 @@ PRESETS = {
         )
     },
 }
+TUNING = {
+    "coarse": (Schedule(60, 4, 1e-3, 0, optimizer="muon", settled_share=1), 1),
+    "fine": (Schedule(150, 4, 1e-3, 0, optimizer="muon", settled_share=1), 3),
+}
+"""For each run of fine-tuning, the schedule and what a step costs beside the other network's."""
+
+
+def sample_of(one: Labelled) -> Sample:
+    return Sample(torch.from_numpy(one.channels), torch.from_numpy(one.depth_on(one.place)), one.sequences, 1)
 
 
 def region_loss(logits: Tensor, _: Tensor, regions: Tensor, known: Tensor) -> Tensor:
     """Cross-entropy plus Dice, for each region that the network gives and that the example can show."""
-    regions, known = regions[:, : logits.shape[1]].flatten(0, 1), known[:, : logits.shape[1]].flatten()
-    logits = logits.contiguous().flatten(0, 1)
-    entropy = functional.binary_cross_entropy_with_logits(logits, regions, reduction="none").mean((1, 2, 3))
+    known = known[:, : logits.shape[1]].flatten()
+    # Every third voxel gives nearly the same gradient, and meets each place of the network's 2 x 2 x 2 output cell.
+    logits, regions = (part[:, : logits.shape[1]].flatten(2)[..., ::3].flatten(0, 1) for part in (logits, regions))
+    entropy = functional.binary_cross_entropy_with_logits(logits, regions, reduction="none").mean(1)
     # Dice says nothing useful about a region that is not there.
-    dice = soft_dice(torch.sigmoid(logits), regions) * (regions.sum((1, 2, 3)) > 20)
+    dice = soft_dice(torch.sigmoid(logits), regions) * (regions.sum(1) > 6)
     return ((2 * entropy + dice) * known).sum() / known.sum().clamp(min=1)

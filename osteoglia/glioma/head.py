@@ -1,0 +1,91 @@
+"""One look at one sequence: where its brain is, and which sequence it appears to be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage
+
+from osteoglia.errors import InputError
+from osteoglia.glioma.regions import SEQUENCES
+from osteoglia.imaging.frames import box_of, grid_around, on_grid
+from osteoglia.imaging.image import Image
+from osteoglia.models.model import Model, sigmoid
+
+VOXEL_MM = 2
+MAX_EXTENT_MM = 500
+LEAST_BRAIN_ML = 300
+BARE_SHARE = 0.8
+"""An image counts as stripped of its skull when this much of what is not zero is brain."""
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    image: Image
+    """The sequence, cropped to what is not background. Background is zero."""
+    small: Image
+    """The same at VOXEL_MM."""
+    brain: Image
+    """The chance of brain, on the grid of `small`."""
+    is_bare: bool
+    votes: dict[str, float]
+    """The logarithm of the chance that this is each sequence."""
+
+    @property
+    def brain_ml(self) -> float:
+        return np.count_nonzero(self.brain.voxels > 0.5) * self.brain.voxel_ml
+
+    @property
+    def middle_mm(self) -> np.ndarray:
+        return (self.brain.affine @ [*np.argwhere(self.brain.voxels > 0.5).mean(0)[::-1], 1])[:3]
+
+
+def head_input(values: np.ndarray, gain: float = 1) -> np.ndarray:
+    """Scaled by the typical value of whatever is brighter than air, and compressed so that fat does not dominate."""
+    thin = values[::2, ::2, ::2]
+    bright = thin[thin > thin.mean()]
+    level = np.median(bright) if bright.size else 1
+    return np.log1p(np.maximum(values, 0) * np.float32(2 * gain / max(level, 1e-20)))
+
+
+def look_at(image: Image, title: str, model: Model) -> Look:
+    image = _magnitudes(image, title)
+    if (image.size * image.spacing_mm).max() > MAX_EXTENT_MM:
+        raise InputError(f"The {title} measures over {MAX_EXTENT_MM} mm, which no head does. Check its voxel size.")
+    grid = grid_around(image.corners_mm, image, VOXEL_MM, 16)
+    values = on_grid(image, grid)
+    logits = model.run("head", head_input(values)[None, None])[0]
+    chance = sigmoid(logits[0])
+    parts, count = ndimage.label(chance > 0.5)
+    brain = parts == np.bincount(parts[parts > 0], minlength=2).argmax() if count else parts > 0
+    if np.count_nonzero(brain) * grid.voxel_ml < LEAST_BRAIN_ML:
+        raise InputError(f"No brain was found in the {title}. Give an MRI of the whole head, and check its voxel size.")
+    chance[(parts > 0) & ~brain] = 0
+    low, middle, high = np.percentile(values[brain], [10, 50, 90])
+    if high - low < 0.06 * middle:
+        raise InputError(f"The {title} shows no contrast within the brain, as a CT does. Give an MRI.")
+    votes = np.array([plane[brain].mean() for plane in logits[1:]], float)
+    return Look(
+        image,
+        Image(values, grid.affine),
+        Image(chance, grid.affine),
+        np.count_nonzero(brain) > BARE_SHARE * np.count_nonzero(values > 0.15 * middle),
+        dict(zip(SEQUENCES, (votes - np.logaddexp.reduce(votes)).tolist(), strict=True)),
+    )
+
+
+def _magnitudes(image: Image, title: str) -> Image:
+    """Undoes the shift of an image that another tool has normalised."""
+    voxels = image.voxels
+    thin = voxels[::3, ::3, ::3].astype(np.float32).ravel()
+    if thin.min() == thin.max():
+        raise InputError(f"The {title} is empty: every voxel has the same value. Export it again.")
+    tissue = thin[(thin > -300) & (thin != 0)]
+    if np.mean(thin < -300) > 0.03 and tissue.size > 0.02 * thin.size and -120 < np.median(tissue) < 120:
+        raise InputError(f"The {title} holds Hounsfield units, so it is a CT. Give an MRI.")
+    background = thin[0] if np.mean(thin == thin[0]) > 0.2 else 0
+    signal = thin[thin != background]
+    if background != 0 or np.mean(signal < 0) > 0.2:
+        floor = min(float(np.percentile(signal, 0.1)), 0) if background <= 0 else float(min(background, signal.min()))
+        shifted = np.maximum(voxels.astype(np.float32) - floor, 1e-3 * float(signal.max() - floor))
+        voxels = np.where(voxels == voxels.dtype.type(background), np.float32(0), shifted)
+    return Image(voxels, image.affine).cropped(box_of(voxels, 1))

@@ -1,0 +1,94 @@
+"""`glioma train`: from labelled cases to a model folder."""
+
+import shutil
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from torch import nn
+
+from osteoglia.errors import InputError
+from osteoglia.glioma.cases import Case, read_cases
+from osteoglia.glioma.head import VOXEL_MM
+from osteoglia.glioma.labelled import read_labelled
+from osteoglia.glioma.models import GliomaModels
+from osteoglia.glioma.recipes import anatomy
+from osteoglia.glioma.recipes.augment import draw_example
+from osteoglia.glioma.recipes.heads import bare_head, read_head
+from osteoglia.glioma.recipes.presets import PRESETS, region_loss, sample_of
+from osteoglia.glioma.regions import REGIONS, SEQUENCES
+from osteoglia.models.card import CARD_FILE, Card, patient_digest
+from osteoglia.outputs import staged
+from osteoglia.training.export import export_model
+from osteoglia.training.job import Job
+
+
+def train_tumour(
+    source: Path, job: Job, preset: str = "shipped", split: str | None = None, labels: str | None = None
+) -> None:
+    """The same call again resumes a run that was stopped."""
+    cases = read_cases(source, split)
+    read = read_labelled(cases, GliomaModels().head, labels, trust_names=True)
+    if preset != "paper" and any(one.is_whole_only for one in read):
+        raise InputError("Masks of the whole tumour only cannot teach three regions. Use --preset paper, or finetune.")
+    card = tumour_card(cases, job, preset)
+    job.begin(card.training)
+    networks: dict[str, nn.Module] = {}
+    for name, recipe in PRESETS[preset].items():
+        samples = [sample_of(one).coarser(recipe.voxel_mm) for one in read]
+        draw = partial(draw_example, samples=samples, size=recipe.patch, tumour_share=recipe.tumour_share)
+        networks[name] = job.network(name, recipe.architecture)
+        job.fit(name, networks[name], draw, region_loss, recipe.schedule)
+    _write(networks, card, job)
+
+
+def train_head(source: Path, heads: Sequence[Path], job: Job, split: str | None = None) -> None:
+    """From cases without a skull, and from folders of whole heads without a tumour."""
+    cases = read_cases(source, split)
+    if not all((folder / "flair.nii.gz").is_file() for folder in heads):
+        raise InputError("Each folder of --heads needs a flair.nii.gz. Check their paths.")
+    card = head_card(cases, len(heads), job)
+    job.begin(card.training)
+    brains = [bare_head(case.read_study()) for case in cases]
+    draw = partial(anatomy.draw_head, brains=brains, heads=[read_head(folder) for folder in heads])
+    network = job.network("head", anatomy.ARCHITECTURE)
+    job.fit("head", network, draw, anatomy.head_loss, anatomy.SCHEDULE)
+    _write({"head": network}, card, job)
+
+
+def tumour_card(cases: Sequence[Case], job: Job, preset: str) -> Card:
+    recipes = PRESETS[preset]
+    preprocessing = {
+        "voxel_mm": {name: recipe.voxel_mm for name, recipe in recipes.items()},
+        "sequences": SEQUENCES,
+        "regions": REGIONS[: recipes["fine"].architecture["outputs"]],
+    }
+    training = _record(cases, job) | {"preset": preset, "steps": {n: job.steps(r.schedule) for n, r in recipes.items()}}
+    if preset == "paper":
+        training["ours_not_the_papers"] = ["dropout rate", "batch normalisation", "loss", "augmentation", "steps"]
+    return Card("glioma tumour", {n: r.architecture for n, r in recipes.items()}, preprocessing, training=training)
+
+
+def head_card(cases: Sequence[Case], heads: int, job: Job) -> Card:
+    training = _record(cases, job) | {"whole_heads": heads, "steps": job.steps(anatomy.SCHEDULE)}
+    preprocessing = {"voxel_mm": VOXEL_MM, "outputs": ["brain", *SEQUENCES]}
+    return Card("glioma head", {"head": anatomy.ARCHITECTURE}, preprocessing, training=training)
+
+
+def _record(cases: Sequence[Case], job: Job) -> dict[str, Any]:
+    return {
+        "cases": len(cases),
+        "patient_digests": sorted({patient_digest(case.patient) for case in cases}),
+        "collections": {
+            case.row["collection"]: case.row.get("licence") for case in cases if case.row.get("collection")
+        },
+        "effort": job.effort,
+        "seed": job.seed,
+    }
+
+
+def _write(networks: dict[str, nn.Module], card: Card, job: Job) -> None:
+    with staged(job.output, CARD_FILE) as staging:
+        export_model(networks, card, staging)
+    shutil.rmtree(job.checkpoints.parent)

@@ -1,0 +1,78 @@
+"""One run of training: where it writes, how hard it works, and the checkpoints that let it resume."""
+
+import hashlib
+import json
+import time
+import zlib
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import nn
+
+from osteoglia.errors import InputError
+from osteoglia.models.card import CARD_FILE, SHIPPED
+from osteoglia.models.model import available_device
+from osteoglia.models.networks import build
+from osteoglia.outputs import writable
+from osteoglia.training.loop import Draw, Loss, Schedule, fit
+
+MAX_EFFORT = 1000
+
+
+class Job:
+    def __init__(self, output: Path, effort: float = 1.0, seed: int = 0, device: str = "auto") -> None:
+        """`effort` multiplies every schedule's steps."""
+        if (output / CARD_FILE).exists() or SHIPPED.resolve() in output.resolve().parents:
+            raise InputError("The output folder already holds a model. Choose another folder.")
+        if not 0 < effort <= MAX_EFFORT or seed < 0:
+            raise InputError(f"--effort must be over 0 and at most {MAX_EFFORT}, and --seed must be 0 or more.")
+        self.output, self.effort, self.seed = output, effort, seed
+        self.device = available_device("cpu" if device == "cpu" else "cuda")
+        self.checkpoints = output / ".checkpoints"
+
+    def begin(self, inputs: Any) -> None:
+        """Only a run with the same inputs, which must be JSON, goes on from this one's checkpoints."""
+        self.checkpoints = self.output / ".checkpoints" / hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:8]
+        with writable():
+            self.checkpoints.mkdir(parents=True, exist_ok=True)
+
+    def steps(self, schedule: Schedule) -> int:
+        return max(round(schedule.steps * self.effort), 1)
+
+    def network(self, name: str, architecture: dict[str, Any]) -> nn.Module:
+        torch.manual_seed(self._seed(name))
+        return build(architecture)
+
+    def fit(
+        self,
+        phase: str,
+        network: nn.Module,
+        draw: Draw,
+        loss: Loss,
+        schedule: Schedule,
+        watch: Callable[[int, float], None] | None = None,
+    ) -> None:
+        schedule = replace(schedule, steps=self.steps(schedule), bfloat16=_has_bfloat16(self.device))
+        fit(network, draw, loss, schedule, self.checkpoints / f"{phase}.pt", self._seed(phase), self.device, watch)
+
+    def _seed(self, name: str) -> int:
+        return self.seed * 2**32 + zlib.crc32(name.encode())
+
+
+@cache
+def _has_bfloat16(device: str) -> bool:
+    """A processor without it emulates it, many times slower than float32. PyTorch has no public way to ask."""
+    if device == "cuda":
+        return torch.cuda.get_device_capability()[0] >= 8
+
+    def seconds(kind: torch.dtype) -> float:
+        x, kernel = torch.ones(1, 32, 16, 16, 16, dtype=kind), torch.ones(32, 32, 3, 3, 3, dtype=kind)
+        x, start = x.contiguous(memory_format=torch.channels_last_3d), time.perf_counter()
+        nn.functional.conv3d(x, kernel)
+        return time.perf_counter() - start
+
+    return min(seconds(torch.bfloat16) for _ in range(8)) < 1.2 * min(seconds(torch.float32) for _ in range(8))
