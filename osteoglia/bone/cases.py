@@ -15,6 +15,8 @@ from osteoglia.imaging.scan import Scan, read_series
 from osteoglia.imaging.series import choose, find_series
 
 VERSE_VALUES = dict(zip(SPINE, (*range(8, 25), 26), strict=True))
+CASE_COLUMNS = ("case", "patient", "split", "image")
+CENTRE_COLUMNS = ("case", "level", "x_lps_mm", "y_lps_mm", "z_lps_mm")
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +55,7 @@ class Case:
 def read_cases(data: Path) -> list[Case]:
     """Paths in the table are relative to `data`, and the two tables are in its `ct` folder."""
     landmarks: dict[str, dict[str, Landmark]] = {}
-    for row in _rows(data, "centres.csv", ("case", "level", "x_lps_mm", "y_lps_mm", "z_lps_mm")):
+    for row in read_rows(data, "centres.csv", CENTRE_COLUMNS):
         level = row["level"].upper()
         try:
             centre = np.array([_number(row[f"{axis}_lps_mm"]) for axis in "xyz"])
@@ -64,7 +66,7 @@ def read_cases(data: Path) -> list[Case]:
             raise InputError(f"In centres.csv, {level!r} of {row['case']} is not a level from T1 to S1.")
         is_whole = row.get("whole_in_view", "").lower() != "no"
         landmarks.setdefault(row["case"], {})[level] = Landmark(centre, is_whole, hu)
-    rows = _rows(data, "cases.csv", ("case", "patient", "split", "image"))
+    rows = read_rows(data, "cases.csv", CASE_COLUMNS)
     for row in rows:
         if not (row["case"] and row["patient"] and re.fullmatch(r"[\w-]+", row["split"], re.ASCII)):
             raise InputError(
@@ -102,7 +104,7 @@ def _number(text: str) -> float:
     return value
 
 
-def _rows(data: Path, name: str, columns: tuple[str, ...]) -> list[dict[str, str]]:
+def read_rows(data: Path, name: str, columns: tuple[str, ...]) -> list[dict[str, str]]:
     try:
         lines = (data / "ct" / name).read_text(encoding="utf-8-sig").splitlines(keepends=True)
     except (OSError, UnicodeError) as error:

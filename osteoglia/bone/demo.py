@@ -17,10 +17,14 @@ MARROW_HU = 135
 PHANTOM = "phantom.nii.gz"
 
 
+def phantom_scan() -> Scan:
+    note = f"This is a synthetic phantom and not a patient. Its marrow is {MARROW_HU} HU; its age and sex are made up."
+    return Scan(make_phantom(MARROW_HU).image, Header(patient_id="SYNTHETIC PHANTOM"), (note,))
+
+
 def run_demo(folder: Path) -> str:
     kept = files_to_keep(folder, folder / PHANTOM)
-    note = f"This is a synthetic phantom and not a patient. Its marrow is {MARROW_HU} HU; its age and sex are made up."
-    scan = Scan(make_phantom(MARROW_HU).image, Header(patient_id="SYNTHETIC PHANTOM"), (note,))
+    scan = phantom_scan()
     analysis = analyse(scan, BoneModels(), Options(age=65, sex="F", kvp=120))
     write_outputs(analysis, folder, kept)
     with staged(folder) as staging:

@@ -1,7 +1,7 @@
 """From a scan, its centres and its masks to the result."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,9 +10,11 @@ from osteoglia.bone.exclusions import ALERTS, NOT_MEASURABLE, Examined, examine,
 from osteoglia.bone.inputs import RegressorInputs
 from osteoglia.bone.levels import measured_level
 from osteoglia.bone.localize import Centres
+from osteoglia.bone.memo import Memo, mask_key
 from osteoglia.bone.models import BoneModels
 from osteoglia.bone.protocol import MG_CM3_PER_HU, Correction, blood_hu
 from osteoglia.bone.result import Exclusion, Patient, Result, ScanRecord, Vertebra
+from osteoglia.bone.segment import framed, level_masks
 from osteoglia.bone.specimen import Specimen
 from osteoglia.errors import InputError
 from osteoglia.imaging.image import Image
@@ -32,6 +34,8 @@ class Options:
     postmenopausal: bool = False
     kvp: float | None = None
     exclude: Collection[str] = ()
+    include: Collection[str] = ()
+    """Levels to count although a rule leaves them out. One that cannot be measured stays out."""
 
     def __post_init__(self) -> None:
         if self.age is not None and not 0 <= self.age <= 120:
@@ -39,9 +43,14 @@ class Options:
         if self.sex not in (None, "F", "M"):
             raise InputError(f"The sex {self.sex!r} has no reference range. Give F or M, or leave it out.")
         object.__setattr__(self, "exclude", frozenset(map(measured_level, self.exclude)))
+        object.__setattr__(self, "include", frozenset(map(measured_level, self.include)))
+        if both := sorted(set(self.exclude) & set(self.include)):
+            raise InputError(f"{both[0]} is both excluded and included. Choose one.")
 
 
-def estimate(scan: Scan, centres: Centres, masks: Image, models: BoneModels, options: Options) -> Result:
+def estimate(
+    scan: Scan, centres: Centres, masks: Image, models: BoneModels, options: Options, memo: Memo | None = None
+) -> Result:
     header = scan.header
     patient = Patient(
         header.age_years if options.age is None else options.age, options.sex or header.sex, options.postmenopausal
@@ -54,20 +63,22 @@ def estimate(scan: Scan, centres: Centres, masks: Image, models: BoneModels, opt
             f"{kvp:g} kVp is outside the {KVP_RANGE[0]} to {KVP_RANGE[1]} that can be corrected. Check --kvp."
         )
 
-    volume, labels = (image.turned(centres.posture).volume for image in (scan.image, masks))
-    points = {level: point * centres.posture for level, point in centres.points_mm.items()}
-    correction = Correction.of(kvp, blood_hu(volume, points.values()))
-    examined = {level: examine(volume, labels, level, point, correction) for level, point in points.items()}
+    correction, examined = examine_all(scan.image, centres, masks, kvp, memo or Memo())
+    points = centres.points_mm
     left_out = exclusions(examined, options.exclude, np.abs(scan.image.affine[2, :3]).max())
     measurable = [level for level in points if level not in left_out or left_out[level].code not in NOT_MEASURABLE]
     bmd = dict(zip(measurable, regress([examined[v].specimen for v in measurable], models.regressor), strict=True))
-    may_score = len(points) - len(left_out) >= 2
+    alerts = [f"{level}: {why.reason}." for level, why in left_out.items() if why.code in ALERTS]
+    overruled = {level: left_out.pop(level) for level in measurable if level in left_out and level in options.include}
+    scored = patient if len(points) - len(left_out) >= 2 else None
     vertebrae = [
-        _vertebra(level, centres, examined[level], bmd.get(level), left_out.get(level), patient if may_score else None)
+        replace(
+            _vertebra(level, centres, examined[level], bmd.get(level), left_out.get(level), scored),
+            overruled=overruled.get(level),
+        )
         for level in points
     ]
 
-    alerts = [f"{level}: {why.reason}." for level, why in left_out.items() if why.code in ALERTS]
     screening = interpret.screen(vertebrae, patient, bool(alerts))
     record = models.regressor.card.training
     spine = interpret.spine(
@@ -78,6 +89,7 @@ def estimate(scan: Scan, centres: Centres, masks: Image, models: BoneModels, opt
     to_review += [
         f"{v} is left out: {why.reason}." for v, why in left_out.items() if why.code not in (*ALERTS, "cut", "user")
     ]
+    to_review += [f"{v} is included by the user, against a finding: {why.reason}." for v, why in overruled.items()]
     if spine and spine.note == interpret.CONTRADICTION:
         to_review.append(spine.note)
     if scan.slice_mm > MAX_SLICE_MM:
@@ -85,6 +97,7 @@ def estimate(scan: Scan, centres: Centres, masks: Image, models: BoneModels, opt
     if not screening.levels:
         to_review.append("No vertebra can be measured.")
     notes = [f"{v} is left out: {why.reason}." for v, why in left_out.items() if why.code in ("cut", "user")]
+    notes += [f"{v} cannot be included: it cannot be measured." for v in sorted(options.include) if v not in bmd]
     notes += _unknowns(patient, kvp, correction)
     if models.lacks_gpu:
         notes.append("No GPU can be used (it needs PyTorch with CUDA), so this ran on the CPU.")
@@ -101,6 +114,31 @@ def estimate(scan: Scan, centres: Centres, masks: Image, models: BoneModels, opt
         models=models.ids,
         device=models.device,
     )
+
+
+def examine_all(
+    image: Image, centres: Centres, masks: Image, kvp: float | None, memo: Memo
+) -> tuple[Correction, dict[str, Examined]]:
+    """Each level is examined with its own mask alone, so only one whose centre or mask has changed is done again."""
+    volume = memo.get(centres.posture, image.turned, centres.posture).volume
+    points = {level: point * centres.posture for level, point in centres.points_mm.items()}
+    correction = Correction.of(
+        kvp, memo.get(np.array(list(points.values())).tobytes(), blood_hu, volume, points.values())
+    )
+    own, nothing = level_masks(masks), Image(np.zeros((1, 1, 1), np.uint8), image.affine, is_labels=True)
+    examined = {}
+    for level, point in points.items():
+        mask = own.get(level, nothing)
+        key = tuple(point), mask_key(mask), correction.kvp_factor, correction.contrast_hu
+        examined[level] = memo.get(key, _examine, image, mask, point, centres.posture, correction, memo)
+    return correction, examined
+
+
+def _examine(
+    image: Image, mask: Image, point: np.ndarray, posture: tuple[int, ...], correction: Correction, memo: Memo
+) -> Examined:
+    scan = memo.get(posture, image.turned, posture).volume
+    return examine(scan, framed(mask, image).turned(posture).volume, point, correction, memo)
 
 
 def regress(specimens: list[Specimen], model: Model) -> list[float]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from osteoglia.bone.body import Body, measure_body, touching_edge, trabecular_hu
 from osteoglia.bone.levels import label_value
+from osteoglia.bone.memo import Memo
 from osteoglia.bone.protocol import Correction
 from osteoglia.bone.result import Exclusion
 from osteoglia.bone.specimen import GRID, VOXEL_ML, VOXEL_MM, Specimen
@@ -42,10 +43,11 @@ class Examined:
     corrected_hu: float | None
 
 
-def examine(scan: Volume, labels: Volume, level: str, centre_mm: np.ndarray, correction: Correction) -> Examined:
-    specimen = Specimen.cut(scan, labels, level, centre_mm)
+def examine(scan: Volume, mask: Volume, centre_mm: np.ndarray, correction: Correction, memo: Memo) -> Examined:
+    """`mask` is 1 in the vertebra."""
+    specimen = memo.get(tuple(centre_mm), Specimen.unmasked, scan, centre_mm).masked(mask, 1, centre_mm)
     specimen = replace(specimen, hu=correction.apply(specimen.hu))
-    hu = trabecular_hu(scan, labels, label_value(level), centre_mm)
+    hu = trabecular_hu(scan, mask, 1, centre_mm)
     corrected = None if hu is None else float(correction.apply(np.array(hu)))
     return Examined(specimen, measure_body(specimen), hu, corrected)
 

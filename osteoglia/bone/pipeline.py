@@ -10,6 +10,7 @@ from osteoglia.bone import corrections
 from osteoglia.bone.estimate import Options, estimate
 from osteoglia.bone.exclusions import CUT, NO_BODY
 from osteoglia.bone.localize import Centres, localize
+from osteoglia.bone.memo import Memo
 from osteoglia.bone.models import BoneModels
 from osteoglia.bone.report.overview import overview
 from osteoglia.bone.report.page import write_report
@@ -26,7 +27,7 @@ from osteoglia.outputs import staged
 
 RESULT, REPORT, OVERVIEW = "result.json", "report.pdf", "overview.png"
 CENTRES, MASKS = "centres.mrk.json", "vertebrae.seg.nrrd"
-NO_SPINE = "No lumbar spine (L1-L4) was found. Give a CT that shows it, or place its centres with --centres."
+NO_SPINE = "No lumbar spine (L1-L4) was found. Give a CT that shows it, or place its centres by hand (--centres)."
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ def estimate_bone_density(
     centres_file, masks_file = (None if path is None else Path(path) for path in (centres, masks))
     kept = [] if output is None else files_to_keep(Path(output), Path(ct), centres_file, masks_file)
     scans = scans_at(Path(ct), "CT", None if series is None else str(series), acquisition)
-    analysis = _first_usable(scans, models or BoneModels(), options or Options(), centres_file, masks_file)
+    analysis = first_usable(scans, models or BoneModels(), options or Options(), centres_file, masks_file)
     if output is not None:
         write_outputs(analysis, Path(output), kept)
     return analysis.result
@@ -64,25 +65,37 @@ def analyse(
     check_hounsfield(scan)
     centres = localize(scan.image, models.localizer)
     if centres_file:
-        centres = Centres(corrections.read_centres(centres_file, scan.image), posture=centres.posture)
-        corrections.check_order(centres, "centres")
+        centres = corrections.placed(corrections.read_centres(centres_file), centres, scan.image)
     if masks_file:
         masks = corrections.read_masks(masks_file, scan.image)
         centres = corrections.centres_for(masks, centres, were_placed=centres_file is not None)
-        corrections.check_order(centres, "masks")
     elif centres.points_mm:
         masks = segment(scan.image, centres, models.segmenter)
     else:
-        raise InputError(NO_SPINE)
-    result = estimate(scan, centres, masks, models, options)
-    if given := [name for name, path in (("centres", centres_file), ("masks", masks_file)) if path]:
+        raise InputError(NO_SPINE, "no_spine")
+    return conclude(scan, centres, masks, models, options, centres_file is not None, masks_file is not None)
+
+
+def conclude(
+    scan: Scan,
+    centres: Centres,
+    masks: Image,
+    models: BoneModels,
+    options: Options,
+    were_placed: bool,
+    were_drawn: bool,
+    memo: Memo | None = None,
+) -> Analysis:
+    """The estimate, with a word on which of the centres and the masks a person gave."""
+    result = estimate(scan, centres, masks, models, options, memo)
+    if given := [name for name, by_hand in (("centres", were_placed), ("masks", were_drawn)) if by_hand]:
         result = replace(result, warnings=[*result.warnings, f"The {' and '.join(given)} were given by the user."])
     elif all(vertebra.exclusion == NO_BODY for vertebra in result.vertebrae):
-        raise InputError(NO_SPINE)
+        raise InputError(NO_SPINE, "no_spine")
     return Analysis(scan, centres, masks, result)
 
 
-def _first_usable(
+def first_usable(
     scans: Iterator[Scan], models: BoneModels, options: Options, centres_file: Path | None, masks_file: Path | None
 ) -> Analysis:
     """A study's best series may be of the chest or the head, with the abdomen in the next."""
@@ -91,13 +104,13 @@ def _first_usable(
         try:
             analysis = analyse(scan, models, options, centres_file, masks_file)
         except InputError as refusal:
-            refusals.append(str(refusal))
+            refusals.append(refusal)
             continue
         if any(vertebra.exclusion != CUT for vertebra in analysis.result.vertebrae):
             return analysis
         glimpses.append(analysis)
     if not glimpses:
-        raise InputError(min(refusals, key=lambda message: message == NO_SPINE))
+        raise min(refusals, key=lambda refusal: refusal.code == "no_spine")
     return glimpses[0]
 
 

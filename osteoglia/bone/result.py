@@ -38,6 +38,8 @@ class Vertebra:
     z_score: float | None
     included: bool
     exclusion: Exclusion | None
+    overruled: Exclusion | None = None
+    """Why it would have been left out, had the user not included it."""
 
 
 @dataclass(frozen=True)

@@ -4,29 +4,66 @@ import numpy as np
 import SimpleITK as sitk
 
 from osteoglia.bone.inputs import SegmenterInputs
-from osteoglia.bone.levels import label_value
+from osteoglia.bone.levels import MEASURED, label_value
 from osteoglia.bone.localize import Centres
+from osteoglia.bone.memo import Memo
+from osteoglia.imaging.boxes import bounding_box
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.volume import Volume
 from osteoglia.models.model import Model, sigmoid
 
 
-def segment(image: Image, centres: Centres, model: Model) -> Image:
+def segment(image: Image, centres: Centres, model: Model, memo: Memo | None = None) -> Image:
     """Labels 1-4 for L1-L4, on the part of the scan's grid that holds them."""
-    scan = image.turned(centres.posture).volume
-    shares = {}
-    for level, point in centres.points_mm.items():
-        patch = vertebra_share(scan, point * centres.posture, model)
-        shares[level] = Image(patch.values, patch.grid.affine).turned(centres.posture)
+    memo = memo or Memo()
+    scan = memo.get(centres.posture, image.turned, centres.posture)
+    shares = {
+        level: memo.get(tuple(point), _share_on_grid, image, scan.volume, point, centres.posture, model)
+        for level, point in centres.points_mm.items()
+    }
     frame = image.frame_for(shares.values())
-    labels, best = np.zeros(frame.voxels.shape, np.uint8), np.full(frame.voxels.shape, 0.5, np.float32)
+    labels, best = np.zeros(frame.voxels.shape, np.uint8), np.zeros(frame.voxels.shape, np.float32)
     for level, share in shares.items():
-        box = frame.box_around(share.corners_mm)
-        part = frame.cropped(box)
-        values = share.resampled(part.affine, part.size, 0).voxels
-        labels[box][values > best[box]] = label_value(level)
-        np.maximum(best[box], values, out=best[box])
+        box = box_of(share, frame)
+        np.copyto(labels[box], label_value(level), where=share.voxels > np.maximum(best[box], 0.5))
+        np.maximum(best[box], share.voxels, out=best[box])
     return Image(labels, frame.affine, is_labels=True)
+
+
+def _share_on_grid(image: Image, scan: Volume, point: np.ndarray, posture: tuple[int, ...], model: Model) -> Image:
+    patch = vertebra_share(scan, point * posture, model)
+    share = Image(patch.values, patch.grid.affine).turned(posture)
+    # Beyond the neighbours of the voxels over one half, interpolation cannot reach one half.
+    if box := bounding_box(share.voxels > 0.5):
+        reach = share.cropped(tuple(slice(max(side.start - 1, 0), side.stop + 1) for side in box))
+    else:
+        reach = share
+    part = image.cropped(image.box_around(reach.corners_mm))
+    return share.resampled(part.affine, part.size, 0)
+
+
+def box_of(part: Image, whole: Image) -> tuple[slice, ...]:
+    """Where one crop of a grid lies in a larger one."""
+    start = np.rint(np.linalg.solve(whole.affine, part.affine[:, 3])[:3]).astype(int)
+    return tuple(map(slice, start[::-1], (start + part.size)[::-1]))
+
+
+def level_masks(labels: Image) -> dict[str, Image]:
+    """Each level that has any voxel, as zeros and ones cropped to it."""
+    masks = {}
+    for level in MEASURED:
+        inside = labels.voxels == label_value(level)
+        if box := bounding_box(inside):
+            masks[level] = Image(inside[box].astype(np.uint8), labels.cropped(box).affine, is_labels=True)
+    return masks
+
+
+def framed(mask: Image, image: Image) -> Image:
+    """A cropped mask with a margin around it, which then depends on no other mask."""
+    frame = image.frame_for([mask])
+    values = np.zeros(frame.voxels.shape, np.uint8)
+    values[box_of(mask, frame)] = mask.voxels
+    return Image(values, frame.affine, is_labels=True)
 
 
 def vertebra_share(scan: Volume, centre_mm: np.ndarray, model: Model) -> Volume:
@@ -46,9 +83,9 @@ def main_part(share: Volume) -> Volume:
 
 def body_centre(mask: Volume) -> np.ndarray:
     """The middle of a mask's thick part, which in a vertebra is the body."""
-    inside = np.argwhere(mask.values)
-    first = inside.min(0)
-    box = tuple(map(slice, first, inside.max(0) + 1))
+    box = bounding_box(mask.values)
+    assert box is not None
+    first = np.array([side.start for side in box])
     outside = sitk.GetImageFromArray(np.pad(mask.values[box] == 0, 1, constant_values=True).view(np.uint8))
     outside.SetSpacing(mask.grid.spacing_mm.tolist())
     depth = sitk.GetArrayFromImage(sitk.SignedMaurerDistanceMap(outside, squaredDistance=False, useImageSpacing=True))

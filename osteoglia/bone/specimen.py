@@ -28,10 +28,16 @@ class Specimen:
 
     @classmethod
     def cut(cls, scan: Volume, labels: Volume, level: str, centre_mm: np.ndarray) -> "Specimen":
-        grid = Grid(GRID.origin_mm + centre_mm, GRID.spacing_mm, GRID.size)
-        share = labels.labelled(grid, label_value(level)).values
+        return cls.unmasked(scan, centre_mm).masked(labels, label_value(level), centre_mm)
+
+    @classmethod
+    def unmasked(cls, scan: Volume, centre_mm: np.ndarray) -> "Specimen":
+        grid = _grid_at(centre_mm)
         seen = scan.share(grid, lambda values: values > PADDING_HU).values > 0.5
-        return cls(scan.sample(grid, RESOLUTION_MM).values, sharpened(share) * seen, seen)
+        return cls(scan.sample(grid, RESOLUTION_MM).values, seen, seen)
+
+    def masked(self, labels: Volume, value: int, centre_mm: np.ndarray) -> "Specimen":
+        return Specimen(self.hu, sharpened(labels.labelled(_grid_at(centre_mm), value).values) * self.seen, self.seen)
 
     @property
     def volume_ml(self) -> float:
@@ -45,6 +51,10 @@ class Specimen:
     def area_cm2(self) -> float:
         """Of the shadow from front to back, as DXA sees it."""
         return float(self.mask.max(1).sum()) * VOXEL_MM**2 / 100
+
+
+def _grid_at(centre_mm: np.ndarray) -> Grid:
+    return Grid(GRID.origin_mm + centre_mm, GRID.spacing_mm, GRID.size)
 
 
 def sharpened(share: np.ndarray) -> np.ndarray:

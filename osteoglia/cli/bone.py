@@ -26,6 +26,7 @@ def add_commands(commands: _SubParsersAction) -> None:
     estimate.add_argument("--centres", type=Path, metavar="FILE", help="corrected centres (.mrk.json)")
     estimate.add_argument("--masks", type=Path, metavar="FILE", help="corrected masks (.seg.nrrd or a label map)")
     _add_list(estimate, "--exclude", "LEVEL", "leave these levels out")
+    _add_list(estimate, "--include", "LEVEL", "count these levels although a finding leaves them out")
     _add_model(estimate)
     estimate.set_defaults(run=_estimate)
 
@@ -87,7 +88,7 @@ def _estimate(given: Namespace) -> str:
     result = estimate_bone_density(
         given.ct,
         given.output,
-        Options(given.age, given.sex, given.postmenopausal, given.kvp, given.exclude),
+        Options(given.age, given.sex, given.postmenopausal, given.kvp, given.exclude, given.include),
         series=given.series,
         acquisition=given.acquisition,
         centres=given.centres,

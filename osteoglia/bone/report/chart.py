@@ -21,6 +21,7 @@ HU_NORM_AGES, HU_NORM_MEANS, HU_NORM_SDS = (25, 92), (226, 89), (44, 38)
 @dataclass(frozen=True)
 class Chart:
     title: str
+    unit: str
     norm: Callable[[float], tuple[float, float]] | None
     """Mean and standard deviation at an age."""
     limits: dict[str, float]
@@ -40,9 +41,8 @@ def charts(result: Result) -> list[Chart]:
         return float(np.interp(age, HU_NORM_AGES, HU_NORM_MEANS)), float(np.interp(age, HU_NORM_AGES, HU_NORM_SDS))
 
     limits: dict[str, float] = {f"{limit} HU": limit for limit in (OSTEOPOROSIS_HU, LOW_HU)}
-    found = [
-        Chart("Trabecular HU by age (L1, after Jang 2019)", hu_norm, limits, (0, 300), 50, hu, 0, patient.age_years)
-    ]
+    title = "Trabecular HU by age (L1, after Jang 2019)"
+    found = [Chart(title, "HU", hu_norm, limits, (0, 300), 50, hu, 0, patient.age_years)]
     if spine and spine.t_score_interval:
         mean, sd = reference.young_adult(spine.levels)
         sex = patient.sex
@@ -50,7 +50,7 @@ def charts(result: Result) -> list[Chart]:
         limits = {f"T {t:.1f}": mean + t * sd for t in (OSTEOPOROSIS_T, LOW_T)}
         error = sd * (spine.t_score_interval[1] - spine.t_score_interval[0]) / 2
         title = "Estimated g/cm\xb2 by age (NHANES), with 95% interval"
-        found.append(Chart(title, norm, limits, (0.5, 1.4), 0.2, spine.bmd_g_cm2, error, patient.age_years))
+        found.append(Chart(title, "g/cm\xb2", norm, limits, (0.5, 1.4), 0.2, spine.bmd_g_cm2, error, patient.age_years))
     return found
 
 

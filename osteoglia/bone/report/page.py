@@ -40,7 +40,7 @@ class Page:
         font = "Helvetica-Bold" if bold else "Helvetica"
         self.canvas.setFont(font, size)
         self.canvas.setFillColor(colour)
-        for line in simpleSplit(_typeset(text), font, size, WIDTH):
+        for line in simpleSplit(wording.typeset(text), font, size, WIDTH):
             self.y -= size * 1.28
             self.canvas.drawString(LEFT, self.y, line)
 
@@ -123,18 +123,12 @@ def _foot(page: Page, result: Result) -> None:
 
 
 def _table(page: Page, result: Result) -> None:
-    rows = {level: [level, *"------", "not in view"] for level in MEASURED}
-    for v in result.vertebrae:
-        numbers = (v.trabecular_hu, v.corrected_hu, v.vbmd_mg_cm3, v.bmd_g_cm2, v.t_score, v.z_score)
-        rows[v.level] = [v.level, *_cells(numbers), f"left out: {v.exclusion.reason}" if v.exclusion else "included"]
-    if spine := result.spine:
-        numbers = (None, None, None, spine.bmd_g_cm2, spine.t_score, spine.z_score)
-        rows["Total"] = ["Total", *_cells(numbers), ", ".join(spine.levels)]
+    rows = wording.table_rows(result)
     canvas = page.canvas
     canvas.setFillColor(BAND)
     canvas.rect(LEFT, page.y - 13.5, WIDTH, 13, stroke=0, fill=1)
     canvas.setFillColor(colors.black)
-    for level, *cells, status in ([*map(_typeset, COLUMNS), ""], *rows.values()):
+    for level, *cells, status in ([*map(wording.typeset, COLUMNS), ""], *rows.values()):
         page.y -= 12
         canvas.setFont("Helvetica" if level in MEASURED else "Helvetica-Bold", 8)
         canvas.drawString(LEFT + COLUMNS["Level"], page.y + 2, level)
@@ -142,12 +136,3 @@ def _table(page: Page, result: Result) -> None:
             canvas.drawRightString(LEFT + right, page.y + 2, cell)
         canvas.setFont("Helvetica", 7)
         canvas.drawString(LEFT + 320, page.y + 2, status)
-
-
-def _cells(numbers: tuple[float | None, ...]) -> list[str]:
-    forms = (".0f", ".0f", ".0f", ".3f", "+.1f", "+.1f")
-    return ["-" if number is None else format(number, form) for number, form in zip(numbers, forms, strict=True)]
-
-
-def _typeset(text: str) -> str:
-    return text.replace("/cm2", "/cm\xb2").replace("/cm3", "/cm\xb3")

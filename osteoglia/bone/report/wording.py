@@ -1,8 +1,9 @@
 """The result in sentences, for the terminal, the overview and the report alike."""
 
 from osteoglia.bone.interpret import LOW_HU, LOW_MG_CM3, OSTEOPOROSIS_HU, OSTEOPOROSIS_MG_CM3
+from osteoglia.bone.levels import MEASURED
 from osteoglia.bone.protocol import MG_CM3_PER_HU
-from osteoglia.bone.result import USE, Result
+from osteoglia.bone.result import USE, Result, Vertebra
 
 
 def headline(result: Result) -> str:
@@ -42,6 +43,33 @@ def other_warnings(result: Result) -> list[str]:
     """Those that neither head the report nor stand in one of the lines above."""
     said = (*result.alerts, result.screening.note, result.spine and result.spine.note)
     return [warning for warning in result.warnings if warning not in said]
+
+
+def table_rows(result: Result) -> dict[str, list[str]]:
+    """The level, six numbers and a remark: for each of L1-L4, and for the total if there is one."""
+    rows = {level: [level, *"------", "not in view"] for level in MEASURED}
+    for v in result.vertebrae:
+        numbers = (v.trabecular_hu, v.corrected_hu, v.vbmd_mg_cm3, v.bmd_g_cm2, v.t_score, v.z_score)
+        rows[v.level] = [v.level, *_cells(numbers), _remark(v)]
+    if spine := result.spine:
+        numbers = (None, None, None, spine.bmd_g_cm2, spine.t_score, spine.z_score)
+        rows["Total"] = ["Total", *_cells(numbers), ", ".join(spine.levels)]
+    return rows
+
+
+def _cells(numbers: tuple[float | None, ...]) -> list[str]:
+    forms = (".0f", ".0f", ".0f", ".3f", "+.1f", "+.1f")
+    return ["-" if number is None else format(number, form) for number, form in zip(numbers, forms, strict=True)]
+
+
+def _remark(vertebra: Vertebra) -> str:
+    if vertebra.exclusion:
+        return f"left out: {vertebra.exclusion.reason}"
+    return f"overruled: {vertebra.overruled.reason}" if vertebra.overruled else "included"
+
+
+def typeset(text: str) -> str:
+    return text.replace("/cm2", "/cm\xb2").replace("/cm3", "/cm\xb3")
 
 
 def basis_line(result: Result) -> str:

@@ -1,0 +1,16 @@
+"""The box that holds a mask. Needs only numpy, so Slicer's own process can use it."""
+
+import numpy as np
+
+Box = tuple[slice, slice, slice]
+
+
+def bounding_box(mask: np.ndarray) -> Box | None:
+    """None for an empty mask."""
+    planes = np.flatnonzero(mask.any((1, 2)))
+    if not len(planes):
+        return None
+    shadow = mask[planes[0] : planes[-1] + 1].any(0)
+    spans = planes, np.flatnonzero(shadow.any(1)), np.flatnonzero(shadow.any(0))
+    k, j, i = (slice(int(span[0]), int(span[-1]) + 1) for span in spans)
+    return k, j, i
