@@ -123,3 +123,11 @@ def test_a_scan_without_lumbar_spine_is_refused(phantom, measure, heights):
 def test_values_that_are_not_hu_are_refused(phantom, measure, change, cause):
     with pytest.raises(InputError, match=cause):
         measure(with_values(phantom.image, change(phantom.image.voxels)))
+
+
+def test_a_level_that_cannot_be_measured_stays_out_when_it_is_included(phantom, measure):
+    result = measure(with_blob(phantom.image, phantom.centres_mm["L2"], (8, 8, 6), 1500), include=["l2"])
+    assert reasons(result) == {"L2": "cement"}
+    assert "L2 cannot be included: it cannot be measured." in result.warnings
+    with pytest.raises(InputError, match="both excluded and included"):
+        measure(phantom.image, include=["L2"], exclude=["l2"])

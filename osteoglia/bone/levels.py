@@ -1,11 +1,12 @@
 """The names of vertebrae."""
 
 import re
-from collections.abc import Collection
 
 from osteoglia.errors import InputError
 
 SPINE = (*(f"T{n}" for n in range(1, 13)), "L1", "L2", "L3", "L4", "L5", "S1")
+NAMES = (*(f"C{n}" for n in range(1, 8)), *SPINE, "S2", "S3", "S4", "S5")
+"""What a point or a segment may be called. Labels that are shifted can leave SPINE."""
 MEASURED = ("L1", "L2", "L3", "L4")
 COLOURS = {"L1": (230, 159, 0), "L2": (86, 180, 233), "L3": (0, 190, 130), "L4": (220, 120, 180)}
 SNOMED = {"L1": "66794005", "L2": "14293000", "L3": "36470004", "L4": "11994002"}
@@ -28,9 +29,9 @@ def terminology(level: str) -> str:
     return f"OsteoGlia~SCT^123037004^Anatomical Structure~SCT^{SNOMED[level]}^{level} vertebra~^^~~^^~^^"
 
 
-def level_named(name: str, known: Collection[str] = SPINE) -> str | None:
+def level_named(name: str) -> str | None:
     """From `L2`, `l2`, `L2 vertebra` or `vertebrae_L2`."""
-    levels = set(re.split(r"[^A-Z0-9]+", name.upper())) & set(known)
+    levels = set(re.split(r"[^A-Z0-9]+", name.upper())) & set(NAMES)
     return levels.pop() if len(levels) == 1 else None
 
 

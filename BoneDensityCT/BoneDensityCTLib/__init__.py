@@ -1,0 +1,1 @@
+"""The parts of BoneDensityCT. `jobs` runs in the worker, and the rest in Slicer's own process."""

@@ -1,0 +1,69 @@
+"""One CT's settings and progress, as the scene keeps them."""
+
+from dataclasses import asdict, replace
+from datetime import date
+from typing import Any
+
+from BoneDensityCTLib.exchange import Settings, Stage
+from osteoglia.bone.levels import measured_level
+from osteoglia.imaging.header import Header
+from osteoglia.mrml.geometry import Node
+from osteoglia.mrml.record import Record
+
+CENTRES, MASKS = "Centres", "Masks"
+
+
+class Case(Record):
+    MODULE, FORMAT_VERSION, OUTPUTS = "BoneDensityCT", 1, (CENTRES, MASKS)
+
+    @property
+    def centres(self) -> Node:
+        return self.linked(CENTRES)
+
+    @property
+    def masks(self) -> Node:
+        return self.linked(MASKS)
+
+    @property
+    def stage(self) -> Stage:
+        """How far the case has been taken, and so how far a correction is followed up."""
+        most = Stage.NONE if not self.centres else Stage.LEVELS if not self.masks else Stage.RESULT
+        return min(Stage(self.get("Stage", 0)), most)
+
+    def reach(self, stage: Stage) -> None:
+        self.set("Stage", max(stage, self.stage))
+
+    @property
+    def settings(self) -> Settings:
+        stored = self.get("Settings", {})
+        return Settings(**{name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()})
+
+    def change(self, **settings: Any) -> None:
+        for name in settings.keys() & {"exclude", "include"}:
+            levels = [settings[name]] if isinstance(settings[name], str) else settings[name]
+            settings[name] = tuple(sorted(set(map(measured_level, levels))))
+        for name in settings.keys() & {"age", "kvp", "model"}:
+            if settings[name] is not None:
+                settings[name] = (str if name == "model" else float)(settings[name])
+        self.store(replace(self.settings, **settings))
+
+    def store(self, settings: Settings) -> None:
+        if settings != self.settings:
+            self.set("Settings", asdict(settings))
+
+    @property
+    def isDescribed(self) -> bool:
+        return self.get("Header") is not None
+
+    @property
+    def header(self) -> Header:
+        stored = self.get("Header", {})
+        return Header(**stored | {"study_date": stored.get("study_date") and date.fromisoformat(stored["study_date"])})
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(self.get("Notes", ()))
+
+    def describe(self, header: Header, notes: tuple[str, ...]) -> None:
+        self.set("Notes", list(notes))
+        self.set("Header", asdict(header) | {"study_date": header.study_date and header.study_date.isoformat()})

@@ -1,0 +1,73 @@
+"""What the logics ask of the worker, and what it answers."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+
+from osteoglia.bone.result import Result
+from osteoglia.imaging.header import Header
+from osteoglia.mrml.messages import Curve, Voxels
+
+SLOT = "ct"
+
+
+class Stage(IntEnum):
+    """Saved scenes hold these numbers."""
+
+    NONE = 0
+    LEVELS = 1
+    MASKS = 2
+    RESULT = 3
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The options of `osteoglia bone estimate`. None leaves a value to the header."""
+
+    age: float | None = None
+    sex: str | None = None
+    postmenopausal: bool = False
+    kvp: float | None = None
+    exclude: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
+    model: str | None = None
+    device: str = "auto"
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    stage: Stage
+    header: Header
+    notes: tuple[str, ...]
+    settings: Settings
+    placed_mm: dict[str, np.ndarray] | None
+    """None while the points are those that were found."""
+    edited: dict[str, Voxels | None]
+    """None for a mask that was erased or deleted."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """A result, and all that the panel shows of it."""
+
+    result: Result
+    headline: str
+    screening: str
+    spine: str
+    warnings: list[str]
+    basis: str
+    rows: dict[str, list[str]]
+    plots: dict[str, tuple[str, list[Curve]]]
+    """A title and its curves, by unit."""
+    slices: dict[str, bytes]
+    """A PNG for each level."""
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    points_mm: dict[str, np.ndarray]
+    """With the neighbours above and below, where they are known."""
+    masks: dict[str, Voxels]
+    """Of the levels that were not edited."""
+    findings: Findings | None

@@ -1,0 +1,148 @@
+"""Bringing a case up to date in the worker. The logics run these steps, blocking or in the background."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from BoneDensityCTLib.case import Case
+from BoneDensityCTLib.centres import CentrePoints, measuredOnly
+from BoneDensityCTLib.exchange import SLOT, Answer, Findings, Request, Settings, Stage
+from BoneDensityCTLib.masks import VertebraMasks
+from osteoglia.bone.levels import MEASURED
+from osteoglia.errors import InputError
+from osteoglia.imaging.header import Header
+from osteoglia.mrml import volumes
+from osteoglia.mrml.geometry import Node, toWorld
+from osteoglia.mrml.messages import Layout
+from osteoglia.mrml.worker import Steps, Worker
+
+JOBS = "BoneDensityCTLib.jobs"
+WINDOW_HU = (-200, 800)
+NO_HEADER = "The DICOM files are no longer in Slicer's database, so the kind of CT could not be checked."
+
+_latest: dict[str, tuple[tuple, Stage, Findings | None]] = {}
+"""By volume: the inputs of its last update, how far that went, and what it found."""
+
+
+def inputsOf(case: Case) -> tuple:
+    """All that the numbers depend on. They are current for just as long as this stays equal."""
+    toWorld(case.volume)
+    case.followTransform()
+    masks = VertebraMasks(case)
+    return (
+        volumes.stamp(case.volume),
+        case.header,
+        case.settings,
+        {level: point.round(4).tolist() for level, point in measuredOnly(CentrePoints(case).inScan()).items()},
+        {level: mask and (mask.digest, mask.middle_mm) for level, mask in masks.read().items()},
+        list(masks.edited()),
+    )
+
+
+def isDue(case: Case) -> bool:
+    inputs, stage, _ = _latest.get(case.volume.GetID(), ((), Stage.NONE, None))
+    return inputsOf(case) != inputs or stage < case.stage
+
+
+def currentFindings(case: Case) -> Findings | None:
+    return None if isDue(case) or case.stage < Stage.RESULT else _latest[case.volume.GetID()][2]
+
+
+def openScan(
+    worker: Worker, path: Path, series: str | None, acquisition: int | None, settings: Settings
+) -> Steps[Node]:
+    opened = yield from worker.call(f"{JOBS}:open_scan", path.resolve(), series, acquisition, settings)
+    return (yield from load(worker, *opened, settings))
+
+
+def load(worker: Worker, layout: Layout, header: Header, notes: tuple[str, ...], settings: Settings) -> Steps[Node]:
+    # Not the file's name: that may be the patient's, and a node's name becomes a file's when the scene is saved.
+    name = f"CT {header.study_date}" if header.study_date else "CT"
+    case = Case.of((yield from volumes.fetch(worker, SLOT, layout, name, WINDOW_HU)))
+    case.describe(header, notes)
+    case.store(settings)
+    return case.volume
+
+
+def describe(worker: Worker, case: Case) -> Steps[None]:
+    """Read the header of a volume that Slicer's DICOM module loaded."""
+    if case.isDescribed:
+        return
+    header = None
+    if path := volumes.dicomSlice(case.volume):
+        try:
+            header = yield from worker.call(f"{volumes.SERVED}:describe", path, "CT")
+        except InputError as refusal:
+            case.set("Refusal", str(refusal))
+            raise
+    if header is None and case.get("Refusal"):
+        raise InputError(case.get("Refusal"))
+    isLost = header is None and case.volume.GetAttribute("DICOM.instanceUIDs")
+    case.describe(header or Header(), (NO_HEADER,) if isLost else ())
+
+
+def update(worker: Worker, case: Case, stage: Stage, findAgain: bool = False) -> Steps[Findings | None]:
+    """An answer to inputs that were changed in the meantime is dropped, and the work is done again."""
+    yield from describe(worker, case)
+    while True:
+        inputs, request = inputsOf(case), _request(case, stage)
+        if findAgain:
+            request = replace(request, placed_mm=None)
+        try:
+            answer = yield from _call(worker, case, "update", request)
+        except InputError:
+            if inputsOf(case) == inputs:
+                raise
+            continue
+        if inputsOf(case) == inputs:
+            break
+    _apply(case, request, answer, findAgain)
+    _latest[case.volume.GetID()] = inputsOf(case), stage, answer.findings
+    return answer.findings
+
+
+def export(worker: Worker, case: Case, folder: Path) -> Steps[Path]:
+    yield from update(worker, case, Stage.RESULT)
+    yield from _call(worker, case, "write_report", _request(case, Stage.RESULT), folder.resolve())
+    return folder
+
+
+def addToTraining(worker: Worker, case: Case, folder: Path) -> Steps[str]:
+    yield from update(worker, case, Stage.RESULT)
+    arguments = _request(case, Stage.RESULT), CentrePoints(case).inScan(), folder.resolve()
+    return (yield from _call(worker, case, "add_to_training", *arguments))
+
+
+def _call(worker: Worker, case: Case, job: str, *arguments: Any) -> Steps[Any]:
+    process = yield from volumes.send(worker, SLOT, case.volume)
+    return (yield from worker.call(f"{JOBS}:{job}", *arguments, within=process))
+
+
+def _request(case: Case, stage: Stage) -> Request:
+    points, settings = CentrePoints(case), case.settings
+    exclude, include = (tuple(v for v in MEASURED if v in levels) for levels in (settings.exclude, settings.include))
+    return Request(
+        stage,
+        case.header,
+        case.notes,
+        replace(settings, exclude=exclude, include=include),
+        points.inScan() if points.arePlaced else None,
+        {level: mask and mask.voxels for level, mask in measuredOnly(VertebraMasks(case).edited()).items()},
+    )
+
+
+def _apply(case: Case, request: Request, answer: Answer, findAgain: bool) -> None:
+    points, masks = CentrePoints(case), VertebraMasks(case)
+    shown, leftBehind = measuredOnly(points.inScan()), masks.leftBehind()
+    given = measuredOnly(answer.points_mm)
+    if request.placed_mm is not None:
+        points.add({level: point for level, point in given.items() if level not in shown})
+    elif findAgain or shown.keys() != given.keys() or any(np.abs(shown[v] - given[v]).max() > 1e-4 for v in given):
+        points.replace(answer.points_mm)
+    if request.stage >= Stage.MASKS:
+        # A point that followed its mask was not moved by the user, so there is nothing to ask.
+        masks.keep([level for level in masks.leftBehind() if level not in leftBehind])
+        masks.write(answer.masks)
+    case.reach(request.stage)

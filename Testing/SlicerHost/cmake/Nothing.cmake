@@ -1,0 +1,1 @@
+# The parts of Slicer's build that copy no files.

@@ -1,0 +1,17 @@
+# Stands for a Slicer build tree. Its macro copies what it is given into one folder, as packaging does.
+set(Slicer_USE_FILE "${CMAKE_CURRENT_LIST_DIR}/Nothing.cmake")
+set(Slicer_EXTENSION_GENERATE_CONFIG "${Slicer_USE_FILE}")
+set(Slicer_EXTENSION_CPACK "${Slicer_USE_FILE}")
+
+function(slicerMacroBuildScriptedModule)
+  cmake_parse_arguments(MY "WITH_GENERIC_TESTS" "NAME" "SCRIPTS;RESOURCES" ${ARGN})
+  if(MY_UNPARSED_ARGUMENTS OR NOT MY_SCRIPTS)
+    message(FATAL_ERROR "Slicer would refuse these arguments: ${ARGN}")
+  endif()
+  foreach(file IN LISTS MY_SCRIPTS MY_RESOURCES)
+    if(EXISTS "${CMAKE_BINARY_DIR}/package/${file}")
+      message(FATAL_ERROR "Two modules install ${file}")
+    endif()
+    configure_file("${file}" "${CMAKE_BINARY_DIR}/package/${file}" COPYONLY)
+  endforeach()
+endfunction()

@@ -1,0 +1,1 @@
+from SlicerHost.fixtures import host, open_panel  # noqa: F401

@@ -1,0 +1,1 @@
+"""What the Slicer modules share. `serve` and `served` run in the worker, and the rest in Slicer's own process."""

@@ -1,0 +1,85 @@
+"""Volumes to and from the worker, a few slices at a time."""
+
+from collections.abc import Hashable, Iterator
+from pathlib import Path
+
+import numpy as np
+import slicer
+import vtk
+from vtk.util import numpy_support
+
+from osteoglia.errors import InputError
+from osteoglia.mrml.geometry import FLIP, Node, affineOf
+from osteoglia.mrml.messages import Layout, Progress
+from osteoglia.mrml.worker import Process, Steps, Worker
+
+STEP_BYTES = 4_000_000
+SERVED = "osteoglia.mrml.served"
+
+
+def stamp(volume: Node) -> Hashable:
+    """Differs between any two volumes, and after any change to the voxels or their grid."""
+    image = volume.GetImageData()
+    if volume.GetClassName() != "vtkMRMLScalarVolumeNode" or not image or min(image.GetDimensions()) < 2:
+        raise InputError("The chosen volume is not a 3D scan. Choose another.")
+    if image.GetNumberOfScalarComponents() != 1:
+        raise InputError("The chosen volume has several values in each voxel. Choose the original scan.")
+    return volume.GetID(), image.GetMTime(), affineOf(volume).tobytes()
+
+
+def send(worker: Worker, slot: str, volume: Node) -> Steps[Process]:
+    """Jobs then find the volume in `served.images[slot]`. One that is already there is not sent again."""
+    process, sent = worker.ready(), stamp(volume)
+    if process.held.get(slot) == sent:
+        return process
+    process.held.pop(slot, None)
+    voxels = slicer.util.arrayFromVolume(volume)
+    layout = Layout(process.folder / "sent", voxels.shape, voxels.dtype.str, affineOf(volume))
+    try:
+        with layout.path.open("wb") as file:
+            for part, share in _parts(voxels):
+                file.write(part.data)
+                yield Progress("Preparing the scan", share)
+                if stamp(volume) != sent:  # The array's memory may be gone.
+                    raise InputError("The volume changed while it was being read. Click the button again.")
+    except BaseException:
+        worker.stop()  # Which takes the half-written file away, outside this process.
+        raise
+    yield from worker.call(f"{SERVED}:receive", slot, layout, within=process)
+    process.held[slot] = sent
+    return process
+
+
+def fetch(worker: Worker, slot: str, layout: Layout, name: str, window: tuple[float, float]) -> Steps[Node]:
+    """A new volume node, of what a job has offered. The window is given, since Slicer's own takes long to find."""
+    process, image = worker.ready(), vtk.vtkImageData()
+    process.held.pop(slot, None)
+    image.SetDimensions(layout.shape[::-1])
+    image.AllocateScalars(numpy_support.get_vtk_array_type(np.dtype(layout.dtype)), 1)
+    voxels = numpy_support.vtk_to_numpy(image.GetPointData().GetScalars()).reshape(layout.shape)
+    with layout.path.open("rb") as file:
+        for part, share in _parts(voxels):
+            file.readinto(part.data)
+            yield Progress("Loading the scan", share)
+    yield from worker.call(f"{SERVED}:discard", layout, within=process)
+    volume = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", slicer.mrmlScene.GenerateUniqueName(name))
+    volume.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(FLIP @ layout.affine))
+    volume.CreateDefaultDisplayNodes()
+    volume.GetDisplayNode().AutoWindowLevelOff()
+    volume.GetDisplayNode().SetWindowLevelMinMax(*window)
+    volume.SetAndObserveImageData(image)
+    process.held[slot] = stamp(volume)
+    return volume
+
+
+def dicomSlice(volume: Node) -> Path | None:
+    """The middle file of a volume that Slicer's DICOM module loaded, while its database still has it."""
+    uids, database = (volume.GetAttribute("DICOM.instanceUIDs") or "").split(), slicer.dicomDatabase
+    path = database.fileForInstance(uids[len(uids) // 2]) if uids and database and database.isOpen else ""
+    return Path(path) if path else None
+
+
+def _parts(voxels: np.ndarray) -> Iterator[tuple[np.ndarray, float]]:
+    planes = max(STEP_BYTES // voxels[0].nbytes, 1)
+    for start in range(0, len(voxels), planes):
+        yield voxels[start : start + planes], start / len(voxels)
