@@ -84,7 +84,7 @@ class Actions:
         if logic is not self.logic.localization:
             self._settleEdits()
         mayJump = not case.centres or logic is self.logic.localization
-        self._start(logic.steps(case), lambda _: mayJump and jumpTo(case))
+        self._start(logic.steps(case), (lambda _: jumpTo(case)) if mayJump else None)
 
     def _localize(self) -> None:
         question = "Find the levels again? Your corrections to the points would be lost."

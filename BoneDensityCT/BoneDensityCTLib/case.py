@@ -35,8 +35,8 @@ class Case(Record):
 
     @property
     def settings(self) -> Settings:
-        stored = self.get("Settings", {})
-        return Settings(**{name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()})
+        stored = Settings(**self.get("Settings", {}))
+        return replace(stored, exclude=tuple(stored.exclude), include=tuple(stored.include))
 
     def change(self, **settings: Any) -> None:
         for name in settings.keys() & {"exclude", "include"}:

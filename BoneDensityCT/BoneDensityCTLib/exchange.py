@@ -7,9 +7,11 @@ import numpy as np
 
 from osteoglia.bone.result import Result
 from osteoglia.imaging.header import Header
-from osteoglia.mrml.messages import Curve, Voxels
+from osteoglia.mrml.messages import Curve, Layout, Voxels
 
 SLOT = "ct"
+Opened = tuple[Layout, Header, tuple[str, ...]]
+"""A scan that the worker has read, with its header and the reader's notes."""
 
 
 class Stage(IntEnum):

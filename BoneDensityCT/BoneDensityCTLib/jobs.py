@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from BoneDensityCTLib.exchange import SLOT, Answer, Request, Settings, Stage
+from BoneDensityCTLib.exchange import SLOT, Answer, Opened, Request, Settings, Stage
 from BoneDensityCTLib.findings import findings_of
 from osteoglia.bone import collect, corrections, pipeline
 from osteoglia.bone.demo import MARROW_HU, phantom_scan
@@ -16,14 +16,13 @@ from osteoglia.bone.models import BoneModels
 from osteoglia.bone.review import Review
 from osteoglia.bone.segment import level_masks
 from osteoglia.errors import InputError
-from osteoglia.imaging.header import Header
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.scan import Scan
 from osteoglia.imaging.source import scans_at
 from osteoglia.mrml import served
-from osteoglia.mrml.messages import Layout, Voxels
+from osteoglia.mrml.messages import Voxels
 
-Opened = tuple[Layout, Header, tuple[str, ...]]
+SEVERAL_PATIENTS = "The folder holds more than one patient. Open one patient's folder, or one slice as a file."
 
 _models = lru_cache(1)(BoneModels)
 _review = lru_cache(1)(Review)
@@ -33,7 +32,12 @@ def open_scan(path: Path, series: str | None, acquisition: int | None, settings:
     """The series that the command line would measure, or else the best one, whose points can be placed by hand."""
     served.report("Reading the scan")
     scans = scans_at(path, "CT", series, acquisition)
-    scan = next(scans)
+    try:
+        scan = next(scans)
+    except InputError as refusal:
+        if refusal.code == "several_patients" and series is None:
+            raise InputError(SEVERAL_PATIENTS, refusal.code) from refusal
+        raise
     if rival := next(scans, None):
         served.report("Choosing a series")
         models = _models(settings.model, settings.device)

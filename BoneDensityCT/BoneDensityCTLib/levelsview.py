@@ -12,7 +12,7 @@ from BoneDensityCTLib.centres import CentrePoints, isSamePlace, measuredOnly
 from BoneDensityCTLib.exchange import Findings
 from BoneDensityCTLib.masks import VertebraMasks
 from osteoglia.bone.levels import MEASURED
-from osteoglia.mrml.widgets import fillTable, quietly, say
+from osteoglia.mrml.widgets import fillTable, quietly
 
 FIELD_OF_VIEW_MM = 300
 
@@ -20,9 +20,14 @@ FIELD_OF_VIEW_MM = 300
 class LevelsView:
     def __init__(self, ui: Any, onChosen: Callable[[str], None]) -> None:
         self.ui = ui
+        self._onChosen = onChosen
         for table in (ui.levelsTable, ui.resultsTable):
-            table.connect("cellClicked(int,int)", lambda row: row < len(MEASURED) and onChosen(MEASURED[row]))
-        ui.levelsTable.connect("itemSelectionChanged()", lambda: self.chosen and onChosen(self.chosen))
+            table.connect("cellClicked(int,int)", self._onRow)
+        ui.levelsTable.connect("itemSelectionChanged()", lambda: self._onRow(ui.levelsTable.currentRow()))
+
+    def _onRow(self, row: int) -> None:
+        if 0 <= row < len(MEASURED):
+            self._onChosen(MEASURED[row])
 
     @property
     def chosen(self) -> str | None:
@@ -54,10 +59,11 @@ class LevelsView:
 
     def showSlices(self, findings: Findings | None) -> None:
         png = findings.slices.get(self.chosen or "") if findings else None
-        caption = f"The four slices of {self.chosen} that give its g/cm\xb2, from the top down:<br>"
-        say(self.ui.slicesLabel, "")
+        text = "" if self.chosen or not findings else "Choose a level to see its four slices."
         if png:
-            say(self.ui.slicesLabel, f'{caption}<img src="data:image/png;base64,{base64.b64encode(png).decode()}">')
+            text = f"The four slices of {self.chosen} that give its g/cm\xb2, from the top down:<br>"
+            text += f'<img src="data:image/png;base64,{base64.b64encode(png).decode()}">'
+        self.ui.slicesLabel.text = text
 
 
 def jumpTo(case: Case, level: str | None = None) -> None:

@@ -16,7 +16,7 @@ TOLERANCE_HU = 5
 def checkPhantom(test: TestCase) -> None:
     logic = BoneDensityCTLogic()
     opened, marrowHu = logic.runner.run(logic.worker.call(f"{steps.JOBS}:open_phantom"))
-    case = Case.of(logic.runner.run(steps.load(logic.worker, *opened, Settings(age=65, sex="F", kvp=120))))
+    case = Case.of(logic.runner.run(steps.load(logic.worker, opened, Settings(age=65, sex="F", kvp=120))))
     try:
         result = logic.run(case.volume)
         test.assertEqual(result.spine.levels, list(MEASURED))

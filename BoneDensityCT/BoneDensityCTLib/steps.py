@@ -8,14 +8,13 @@ import numpy as np
 
 from BoneDensityCTLib.case import Case
 from BoneDensityCTLib.centres import CentrePoints, measuredOnly
-from BoneDensityCTLib.exchange import SLOT, Answer, Findings, Request, Settings, Stage
+from BoneDensityCTLib.exchange import SLOT, Answer, Findings, Opened, Request, Settings, Stage
 from BoneDensityCTLib.masks import VertebraMasks
 from osteoglia.bone.levels import MEASURED
 from osteoglia.errors import InputError
 from osteoglia.imaging.header import Header
 from osteoglia.mrml import volumes
 from osteoglia.mrml.geometry import Node, toWorld
-from osteoglia.mrml.messages import Layout
 from osteoglia.mrml.worker import Steps, Worker
 
 JOBS = "BoneDensityCTLib.jobs"
@@ -54,10 +53,11 @@ def openScan(
     worker: Worker, path: Path, series: str | None, acquisition: int | None, settings: Settings
 ) -> Steps[Node]:
     opened = yield from worker.call(f"{JOBS}:open_scan", path.resolve(), series, acquisition, settings)
-    return (yield from load(worker, *opened, settings))
+    return (yield from load(worker, opened, settings))
 
 
-def load(worker: Worker, layout: Layout, header: Header, notes: tuple[str, ...], settings: Settings) -> Steps[Node]:
+def load(worker: Worker, opened: Opened, settings: Settings) -> Steps[Node]:
+    layout, header, notes = opened
     # Not the file's name: that may be the patient's, and a node's name becomes a file's when the scene is saved.
     name = f"CT {header.study_date}" if header.study_date else "CT"
     case = Case.of((yield from volumes.fetch(worker, SLOT, layout, name, WINDOW_HU)))
@@ -99,7 +99,8 @@ def update(worker: Worker, case: Case, stage: Stage, findAgain: bool = False) ->
         if inputsOf(case) == inputs:
             break
     _apply(case, request, answer, findAgain)
-    _latest[case.volume.GetID()] = inputsOf(case), stage, answer.findings
+    if answer.findings or isDue(case):
+        _latest[case.volume.GetID()] = inputsOf(case), stage, answer.findings
     return answer.findings
 
 

@@ -100,10 +100,11 @@ class Application:
         for name, part in (("ScriptedLoadableModule", scripted), ("packaging", packages)):
             sys.modules[f"slicer.{name}"] = vars(slicer)[name] = part
         slicer.qMRMLSegmentEditorWidget = pythonqt.Class(qMRMLSegmentEditorWidget)
-        slicer.dicomDatabase = DicomDatabase()
+        self.dicom = DicomDatabase()
         slicer.app = types.SimpleNamespace(
             applicationName="Slicer",
             applicationLogic=lambda: self.logic,
+            dicomDatabase=lambda: self.dicom,
             layoutManager=lambda: types.SimpleNamespace(mrmlSliceLogics=self.logic.GetSliceLogics),
             processEvents=self.qt.processEvents,
             testingEnabled=lambda: False,

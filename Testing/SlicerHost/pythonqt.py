@@ -4,6 +4,7 @@ import enum
 import inspect
 import sys
 import types
+from functools import cache
 
 import numpy as np
 import shiboken6
@@ -91,8 +92,9 @@ def _slot(function, most):
     return (lambda: deliver(), lambda a: deliver(a), lambda a, b: deliver(a, b))[most]
 
 
-def _signals(real):
-    meta = real.metaObject()
+@cache
+def _signals(kind):
+    meta = kind.staticMetaObject
     members = (meta.method(n) for n in range(meta.methodCount()))
     return [m.methodSignature().data().decode() for m in members if m.methodType() == QtCore.QMetaMethod.Signal]
 
@@ -102,7 +104,7 @@ def _connect(real, signature, function):
     slot = _slot(function, 0 if signature.endswith("()") else signature.count(",") + 1)
     if signature in getattr(real, "SIGNALS", {}):
         getattr(real, real.SIGNALS[signature]).connect(slot)
-    elif signature in _signals(real):
+    elif signature in _signals(type(real)):
         QtCore.QObject.connect(real, QtCore.SIGNAL(signature), slot)
     else:
         faults.note(f"{type(real).__name__} has no signal {signature}")
@@ -135,7 +137,7 @@ class Proxy:
                 return lambda signature, function: _connect(real, signature, function)
             if name == "className":
                 return real.metaObject().className
-            if overloads := [signature for signature in _signals(real) if signature.startswith(f"{name}(")]:
+            if overloads := [signature for signature in _signals(type(real)) if signature.startswith(f"{name}(")]:
                 return types.SimpleNamespace(connect=lambda function: _connect(real, overloads[0], function))
         value = getattr(real, name)
         return method(value, name) if callable(value) and not isinstance(value, type) else wrap(value)

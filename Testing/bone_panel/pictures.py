@@ -5,6 +5,7 @@ from pathlib import Path
 
 from bone_panel import checks
 from PIL import Image
+from SlicerHost import dialogs
 from SlicerHost.application import CHECKOUT
 from SlicerHost.user import User
 
@@ -25,11 +26,17 @@ if __name__ == "__main__":
     parts = [(panel, 0, 0), (top, panel.width, 0), (axial.picture(), panel.width, top.height)]
     side_by_side(parts, folder / "BoneDensityCT.png")
 
-    checks.erase(user, "L3")
     user.click_cell("resultsTable", 3, 0)
+    user.wait()
+    checks.erase(user, "L3")
+    user.wait()
+    checks.drag(user, "L3", (0, -3, 0))
+    dialogs.answers.append(False)
     user.wait()
     panel, section = user.picture(), user["resultsSection"]
     y = section.mapTo(user.window, section.rect().topLeft()).y()
-    parts = [(panel.crop((0, y - 4, panel.width, panel.height)), 0, 0), (axial.picture(), panel.width, 0)]
+    results, view = panel.crop((0, y - 4, panel.width, panel.height)), axial.picture()
+    margin = (view.height - results.height) // 2
+    parts = [(results, 0, 0), (view.crop((0, margin, view.width, margin + results.height)), panel.width, 0)]
     side_by_side(parts, folder / "BoneDensityCT-corrected.png")
     user.close()

@@ -41,6 +41,7 @@ def test_an_edited_mask_is_replaced_only_when_the_user_agrees(measured):
 
     erase(user, "L4")
     user.wait()
+    assert user.editor.has_shortcuts
     edit, rows = digests(user)["L4"], user.rows("resultsTable")
     user.click("shiftUpButton")
     user.wait()
@@ -87,7 +88,7 @@ def test_each_stage_runs_alone_and_a_missing_point_is_placed(user, phantom_file,
 
     assert user.text("placeButton") == "Place L3"
     user.click("placeButton")
-    user.views["Yellow"].click(place)
+    user.views["Yellow"].click(place + np.array([0, 2, 1]))
     user.wait()
     assert np.linalg.norm(points(user)["L3"] - place) < 4
     user.type("ageBox", "71")
@@ -194,13 +195,13 @@ def test_changed_voxels_a_new_transform_and_a_warp(measured):
 def test_a_volume_from_the_dicom_module_gives_its_header_or_is_refused(user, phantom, tmp_path, description):
     tags = {"PatientAge": "067Y", "PatientSex": "M", "KVP": 100, "SeriesDescription": description}
     two_slices = phantom.image.cropped((slice(0, 2), slice(0, None), slice(0, None)))
-    slicer.dicomDatabase.files = {"1.2": next(write_dicom(tmp_path, two_slices, **tags).iterdir())}
+    user.host.dicom.files = {"1.2": next(write_dicom(tmp_path, two_slices, **tags).iterdir())}
     volume = slicer.util.addVolumeFromArray(phantom.image.voxels, np.diag([-1, -1, 1, 1]) @ phantom.image.affine)
     volume.SetAttribute("DICOM.instanceUIDs", "1.1 1.2 1.3")
     user.select("volumeSelector", volume)
     user.wait()
     if "VNC" in description:
-        slicer.dicomDatabase.files = {}
+        user.host.dicom.files = {}
         user.click("runButton")
         user.wait()
         assert "virtual non-contrast" in user.text("errorLabel")

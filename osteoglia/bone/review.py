@@ -36,6 +36,8 @@ class Review:
         """The networks' masks, but for the edited levels. None stands for a mask that was deleted."""
         labels = segment(self.image, centres, self.models.segmenter, self.memo)
         if not edited:
+            if centres is self.found:
+                corrections.own_centres(labels, self.memo)  # So that the first edit need not wait for them.
             return labels
         rest = {level: mask for level, mask in level_masks(labels).items() if level not in edited}
         return corrections.joined({level: mask for level, mask in edited.items() if mask}, self.image, rest)

@@ -8,7 +8,7 @@ from osteoglia.bone.levels import MEASURED, label_value
 from osteoglia.bone.localize import Centres
 from osteoglia.bone.memo import Memo
 from osteoglia.imaging.boxes import bounding_box
-from osteoglia.imaging.image import Image
+from osteoglia.imaging.image import FRAME_MARGIN_MM, Image
 from osteoglia.imaging.volume import Volume
 from osteoglia.models.model import Model, sigmoid
 
@@ -60,7 +60,10 @@ def level_masks(labels: Image) -> dict[str, Image]:
 
 def framed(mask: Image, image: Image) -> Image:
     """A cropped mask with a margin around it, which then depends on no other mask."""
-    frame = image.frame_for([mask])
+    # In whole voxels: a rounding error that moved the frame's edge would move an oblique mask's resampling with it.
+    margins = np.ceil(FRAME_MARGIN_MM / image.spacing_mm[::-1] - 0.01).astype(int)
+    sides = zip(box_of(mask, image), margins, strict=True)
+    frame = image.cropped(tuple(slice(max(side.start - by, 0), side.stop + by) for side, by in sides))
     values = np.zeros(frame.voxels.shape, np.uint8)
     values[box_of(mask, frame)] = mask.voxels
     return Image(values, frame.affine, is_labels=True)

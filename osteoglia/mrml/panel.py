@@ -18,8 +18,8 @@ from osteoglia.mrml.segments import loadTerminology
 from osteoglia.mrml.widgets import loadPart, say
 from osteoglia.mrml.worker import Steps
 
-# The Segment Editor reports one stroke in several events.
-SETTLE_MS = 10
+# One action raises several events, which then make one refresh.
+SETTLE_MS = 2
 
 
 class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):

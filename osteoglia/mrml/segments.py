@@ -76,22 +76,20 @@ def readMask(node: Node, segmentId: str, volume: Node) -> Mask | None:
 def writeMask(node: Node, segmentId: str, mask: Voxels | None, volume: Node) -> None:
     """A segment that already is the mask is left alone, and so is every other segment."""
     there = readMask(node, segmentId, volume)
-    if (there is None and mask is None) or (there and mask and _same(there.voxels, mask)):
+    if mask is None:
+        if there:
+            node.GetSegmentation().ClearSegment(segmentId)
+        return
+    if there and _same(there.voxels, mask):
         return
     labelmap = slicer.vtkOrientedImageData()
-    if mask:
-        labelmap.SetDimensions(mask.values.shape[::-1])
-        labelmap.GetPointData().SetScalars(numpy_support.numpy_to_vtk(mask.values.astype(np.uint8).ravel(), deep=True))
-        affine = np.linalg.solve(toScan(node, volume), mask.affine)
-        labelmap.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(affine))
-        _ontoReference(labelmap, node)
-    segmentation = node.GetSegmentation()
-    segmentation.SeparateSegmentLabelmap(segmentId)
-    segment = segmentation.GetSegment(segmentId)
-    segment.SetLabelValue(1)
-    segment.GetRepresentation(LABELMAP).DeepCopy(labelmap)
-    segment.GetRepresentation(LABELMAP).Modified()
-    segmentation.InvokeEvent(slicer.vtkSegmentation.RepresentationModified)
+    labelmap.SetDimensions(mask.values.shape[::-1])
+    labelmap.GetPointData().SetScalars(numpy_support.numpy_to_vtk(mask.values.astype(np.uint8).ravel(), deep=True))
+    labelmap.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(np.linalg.solve(toScan(node, volume), mask.affine)))
+    _ontoReference(labelmap, node)
+    node.GetSegmentation().SeparateSegmentLabelmap(segmentId)
+    logic = slicer.vtkSlicerSegmentationsModuleLogic
+    logic.SetBinaryLabelmapToSegment(labelmap, node, segmentId, logic.MODE_REPLACE)
 
 
 def _ontoReference(labelmap: Node, node: Node) -> None:

@@ -74,7 +74,7 @@ def fetch(worker: Worker, slot: str, layout: Layout, name: str, window: tuple[fl
 
 def dicomSlice(volume: Node) -> Path | None:
     """The middle file of a volume that Slicer's DICOM module loaded, while its database still has it."""
-    uids, database = (volume.GetAttribute("DICOM.instanceUIDs") or "").split(), slicer.dicomDatabase
+    uids, database = (volume.GetAttribute("DICOM.instanceUIDs") or "").split(), slicer.app.dicomDatabase()
     path = database.fileForInstance(uids[len(uids) // 2]) if uids and database and database.isOpen else ""
     return Path(path) if path else None
 
