@@ -1,6 +1,6 @@
 """A case's masks, and which of them were edited by hand."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import slicer
@@ -65,25 +65,25 @@ class VertebraMasks:
         masks = self.read()
         self._note({level: {"digest": _digest(masks.get(level))} for level in levels})
 
-    def write(self, masks: dict[str, Voxels]) -> None:
-        """Replace every mask that is not edited."""
+    def write(self, masks: dict[str, Voxels]) -> Iterator[None]:
+        """Replace every mask that is not edited. It pauses after each, with the case in order."""
         if not self.case.masks:
             self.case.set("Made", {})
             self.case.link(MASKS, newSegmentation("Vertebrae", self.case.volume))
             self.case.masks.GetDisplayNode().SetOpacity2DFill(0.2)
         node, edited, ids, points = self.case.masks, self.edited(), self.ids(), CentrePoints(self.case).own()
-        made = {level: note for level, note in self._made().items() if level in edited}
-        segmentation = node.GetSegmentation()
-        for level in (level for level in NAMES if level not in edited):
-            if level in MEASURED and level in points:
-                if level not in ids:
-                    ids[level] = segmentation.AddEmptySegment()
-                    self._name(ids[level], level)
-                writeMask(node, ids[level], masks.get(level), self.case.volume)
-                made[level] = {"digest": _digest(readMask(node, ids[level], self.case.volume)), "point": points[level]}
-            elif level in ids:
-                segmentation.RemoveSegment(ids.pop(level))
-        self.case.set("Made", made)
+        segmentation, wanted = node.GetSegmentation(), [level for level in MEASURED if level in points]
+        for level in ids.keys() - {*edited, *wanted}:
+            segmentation.RemoveSegment(ids.pop(level))
+        self.case.set("Made", {level: note for level, note in self._made().items() if level in (*edited, *wanted)})
+        for level in (level for level in wanted if level not in edited):
+            if level not in ids:
+                ids[level] = segmentation.AddEmptySegment()
+                self._name(ids[level], level)
+            writeMask(node, ids[level], masks.get(level), self.case.volume)
+            made = _digest(readMask(node, ids[level], self.case.volume))
+            self._note({level: {"digest": made, "point": points[level]}})
+            yield
         for n, segmentId in enumerate(ids[level] for level in NAMES if level in ids):
             if segmentation.GetSegmentIndex(segmentId) != n:
                 segmentation.SetSegmentIndex(segmentId, n)

@@ -15,6 +15,7 @@ from BoneDensityCTLib.masks import VertebraMasks
 from BoneDensityCTLib.patientform import PatientForm
 from BoneDensityCTLib.resultsview import ResultsView
 from osteoglia.errors import InputError
+from osteoglia.mrml import volumes
 from osteoglia.mrml.choices import ModelChoice
 from osteoglia.mrml.geometry import Node
 from osteoglia.mrml.panel import Panel
@@ -29,6 +30,7 @@ class BonePanel(Panel):
     def connectWidgets(self) -> None:
         self.logic = BoneDensityCTLogic()
         self.volume: Node = None
+        self._shown: Node = None
         self.isDragging = False
         self._isNewlyChosen = False
         self.actions = Actions(self)
@@ -51,6 +53,11 @@ class BonePanel(Panel):
         stored = self.logic.getParameterNode().GetNodeReference("Volume")
         if stored is not self.volume or stored is not self.ui.volumeSelector.currentNode():
             self._switchTo(stored)
+        if self.isEntered and (shown := volumes.shownVolume()) is not self._shown:
+            # Loading a scan puts it in the views, under the last one's masks and beside its numbers.
+            self._shown = shown
+            if shown:
+                self.ui.volumeSelector.setCurrentNode(shown)
         try:
             self._showCase(self._case())
         except InputError:
@@ -109,7 +116,8 @@ class BonePanel(Panel):
         ui.editorHolder.visible = bool(case and case.masks)
 
     def _watch(self, case: Case | None) -> None:
-        events: dict[Node, Any] = {self.logic.getParameterNode(): {vtk.vtkCommand.ModifiedEvent: self.refreshSoon}}
+        nodes = filter(None, (self.logic.getParameterNode(), volumes.firstView()))
+        events: dict[Node, Any] = {node: {vtk.vtkCommand.ModifiedEvent: self.refreshSoon} for node in nodes}
         if case:
             volume, points, moved = case.volume, case.centres, case.volume.TransformModifiedEvent
             events[case.node] = {vtk.vtkCommand.ModifiedEvent: self.changed}

@@ -1,5 +1,6 @@
 """Bringing a case up to date in the worker. The logics run these steps, blocking or in the background."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,11 @@ from osteoglia.errors import InputError
 from osteoglia.imaging.header import Header
 from osteoglia.mrml import volumes
 from osteoglia.mrml.geometry import Node, toWorld
+from osteoglia.mrml.messages import Progress
 from osteoglia.mrml.worker import Steps, Worker
 
 JOBS = "BoneDensityCTLib.jobs"
+LONGEST_STEP_S = 0.03
 WINDOW_HU = (-200, 800)
 NO_HEADER = "The DICOM files are no longer in Slicer's database, so the kind of CT could not be checked."
 
@@ -96,9 +99,8 @@ def update(worker: Worker, case: Case, stage: Stage, findAgain: bool = False) ->
             if inputsOf(case) == inputs:
                 raise
             continue
-        if inputsOf(case) == inputs:
+        if inputsOf(case) == inputs and (yield from _apply(case, request, answer, findAgain)):
             break
-    _apply(case, request, answer, findAgain)
     if answer.findings or isDue(case):
         _latest[case.volume.GetID()] = inputsOf(case), stage, answer.findings
     return answer.findings
@@ -134,7 +136,8 @@ def _request(case: Case, stage: Stage) -> Request:
     )
 
 
-def _apply(case: Case, request: Request, answer: Answer, findAgain: bool) -> None:
+def _apply(case: Case, request: Request, answer: Answer, findAgain: bool) -> Steps[bool]:
+    """False if the user changed something while the masks were being written."""
     points, masks = CentrePoints(case), VertebraMasks(case)
     shown, leftBehind = measuredOnly(points.inScan()), masks.leftBehind()
     given = measuredOnly(answer.points_mm)
@@ -145,5 +148,13 @@ def _apply(case: Case, request: Request, answer: Answer, findAgain: bool) -> Non
     if request.stage >= Stage.MASKS:
         # A point that followed its mask was not moved by the user, so there is nothing to ask.
         masks.keep([level for level in masks.leftBehind() if level not in leftBehind])
-        masks.write(answer.masks)
+        since = time.monotonic()
+        for _ in masks.write(answer.masks):
+            if time.monotonic() - since > LONGEST_STEP_S:
+                inputs = inputsOf(case)
+                yield Progress("Showing the masks", 0.95)
+                if inputsOf(case) != inputs:
+                    return False
+                since = time.monotonic()
     case.reach(request.stage)
+    return True

@@ -12,14 +12,16 @@ from SlicerHost.user import User, is_alive, wait_until, workers
 @pytest.fixture
 def host():
     """Fails the test on a swallowed exception, a VTK or Qt warning, an unknown signal, or a worker left running."""
+    faults.take()  # What tests outside the host have logged.
     yield application()
     running = workers()
     slicer.mrmlScene.Clear(False)
     QtCore.QSettings().clear()
     dialogs.answers.clear()
     dialogs.asked.clear()
-    assert not faults.found, "\n".join(faults.take())
+    found = faults.take()
     wait_until(lambda: not any(map(is_alive, running)))
+    assert not found, "\n".join(found)
 
 
 @pytest.fixture

@@ -16,8 +16,10 @@ from bone_panel.checks import (
     segment_names,
     shows_no_number,
 )
-from scans import save, with_collapse, write_dicom
+from scans import reoriented, save, with_collapse, with_slices, write_dicom
 from SlicerHost import dialogs
+
+from osteoglia.imaging.image import Image
 
 
 def mask_states(user):
@@ -134,6 +136,27 @@ def test_a_tick_overrules_a_finding_and_its_alert_stays(user, phantom, tmp_path)
     assert user.rows("resultsTable")[-1][-1] == "L1, L3, L4"
 
 
+def test_an_oblique_left_handed_scan_keeps_its_numbers_and_edits_through_saving(user, phantom, tmp_path):
+    thick, turn = with_slices(phantom.image, 3), np.eye(4)
+    turn[:2, :2] = [[np.cos(0.2), -np.sin(0.2)], [np.sin(0.2), np.cos(0.2)]]
+    image = reoriented(Image(thick.voxels, turn @ thick.affine), "LPI")
+    ct = save(image, tmp_path / "ct.nrrd")
+    user.select("volumeSelector", slicer.util.addVolumeFromArray(image.voxels, np.diag([-1, -1, 1, 1]) @ image.affine))
+    user.wait()
+    user.click("runButton")
+    user.wait()
+    erase(user, "L2")
+    user.wait()
+    expected = command_line(user, ct, tmp_path / "erased", masks=True)
+    assert_shows(user, expected)
+    user.save_scene(tmp_path / "scene.mrb")
+    user.close_scene()
+    user.open_scene(tmp_path / "scene.mrb")
+    user.wait()
+    assert_shows(user, expected)
+    assert mask_states(user) == ["automatic", "edited by hand", "automatic", "automatic"]
+
+
 def test_another_patient_never_shows_the_last_ones_results(measured, phantom_file):
     user = measured
     first, rows = case_of(user), user.rows("resultsTable")
@@ -156,6 +179,15 @@ def test_another_patient_never_shows_the_last_ones_results(measured, phantom_fil
     user.wait()
     assert shows_no_number(user)
     assert user.views["Red"].logic.GetBackgroundLayer().GetVolumeNode() is second
+
+    user.select("volumeSelector", first.volume)
+    user.wait()
+    assert not shows_no_number(user)
+    slicer.util.setSliceViewerLayers(background=second)  # As loading a scan does.
+    user.wait()
+    assert user["volumeSelector"].currentNode() is second
+    assert shows_no_number(user)
+    assert not any(node.GetDisplayVisibility() for node in first.outputs)
 
 
 def test_changed_voxels_a_new_transform_and_a_warp(measured):

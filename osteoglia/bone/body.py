@@ -15,12 +15,12 @@ FRAME = Grid.centred(0, (45, 45, 37), VOXEL_MM)
 RIM_MM = 4.5
 
 
-def trabecular_hu(scan: Volume, labels: Volume, value: int, centre_mm: np.ndarray) -> float | None:
+def trabecular_hu(scan: Volume, mask: Volume, centre_mm: np.ndarray) -> float | None:
     """The mean in the masked part of an ellipsoid just in front of the centre. None if that is under half of it."""
     grid = Grid.centred(centre_mm + REGION_OFFSET_MM, 2 * REGION_MM, 0.5)
     offsets = grid.offsets(centre_mm + REGION_OFFSET_MM)
     region = sum((2 * offset / size) ** 2 for offset, size in zip(offsets, REGION_MM, strict=True)) <= 1
-    inside = region & (labels.labelled(grid, value).values > 0.5)
+    inside = region & (mask.sample(grid, outside=0).values > 0.5)
     inside &= scan.share(grid, lambda values: values > PADDING_HU).values > 0.98
     return float(scan.sample(grid).values[inside].mean()) if inside.sum() >= np.sum(region) / 2 else None
 

@@ -14,6 +14,7 @@ from osteoglia.errors import InputError
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.markups import read_points
 from osteoglia.imaging.segmentation import Segment, read_segments, write_segmentation
+from osteoglia.imaging.volume import Volume
 
 LEVEL_STEP_MM = (12, 55)
 SAME_BODY_MM = 14
@@ -102,7 +103,8 @@ def own_centres(masks: Image, memo: Memo) -> dict[str, np.ndarray]:
 
 
 def _own_centre(mask: Image, labels: Image) -> np.ndarray:
-    return body_centre(framed(mask, labels).volume)
+    share = framed(mask, labels).volume
+    return body_centre(Volume(share.values >= 0.49 * share.values.max(), share.grid))
 
 
 def centres_for(masks: Image, centres: Centres, were_placed: bool, memo: Memo | None = None) -> Centres:

@@ -63,11 +63,13 @@ def estimate(
             f"{kvp:g} kVp is outside the {KVP_RANGE[0]} to {KVP_RANGE[1]} that can be corrected. Check --kvp."
         )
 
-    correction, examined = examine_all(scan.image, centres, masks, kvp, memo or Memo())
+    memo = memo or Memo()
+    correction, examined = examine_all(scan.image, centres, masks, kvp, memo)
     points = centres.points_mm
     left_out = exclusions(examined, options.exclude, np.abs(scan.image.affine[2, :3]).max())
     measurable = [level for level in points if level not in left_out or left_out[level].code not in NOT_MEASURABLE]
-    bmd = dict(zip(measurable, regress([examined[v].specimen for v in measurable], models.regressor), strict=True))
+    specimens = {level: examined[level].specimen for level in measurable}
+    bmd = {level: memo.get(own, regress, [own], models.regressor)[0] for level, own in specimens.items()}
     alerts = [f"{level}: {why.reason}." for level, why in left_out.items() if why.code in ALERTS]
     overruled = {level: left_out.pop(level) for level in measurable if level in left_out and level in options.include}
     scored = patient if len(points) - len(left_out) >= 2 else None

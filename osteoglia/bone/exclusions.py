@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -42,19 +43,24 @@ class Examined:
     measured_hu: float | None
     corrected_hu: float | None
 
+    @cached_property
+    def flaw(self) -> Exclusion | None:
+        """Why it has no density at all."""
+        return _unmeasurable(self)
+
 
 def examine(scan: Volume, mask: Volume, centre_mm: np.ndarray, correction: Correction, memo: Memo) -> Examined:
-    """`mask` is 1 in the vertebra."""
-    specimen = memo.get(tuple(centre_mm), Specimen.unmasked, scan, centre_mm).masked(mask, 1, centre_mm)
+    """`mask` is the share of each voxel that the vertebra fills."""
+    specimen = memo.get(tuple(centre_mm), Specimen.unmasked, scan, centre_mm).masked(mask, centre_mm)
     specimen = replace(specimen, hu=correction.apply(specimen.hu))
-    hu = trabecular_hu(scan, mask, 1, centre_mm)
+    hu = trabecular_hu(scan, mask, centre_mm)
     corrected = None if hu is None else float(correction.apply(np.array(hu)))
     return Examined(specimen, measure_body(specimen), hu, corrected)
 
 
 def exclusions(examined: dict[str, Examined], by_user: Collection[str], slice_mm: float) -> dict[str, Exclusion]:
     """The first reason that holds for each level. A finding comes before the user's word, which cannot hide it."""
-    found = {level: why for level, vertebra in examined.items() if (why := _unmeasurable(vertebra))}
+    found = {level: why for level, vertebra in examined.items() if (why := vertebra.flaw)}
     bodies = {level: vertebra.body for level, vertebra in examined.items() if vertebra.body and level not in found}
     for level, body in bodies.items():
         near = [

@@ -59,14 +59,17 @@ def level_masks(labels: Image) -> dict[str, Image]:
 
 
 def framed(mask: Image, image: Image) -> Image:
-    """A cropped mask with a margin around it, which then depends on no other mask."""
-    # In whole voxels: a rounding error that moved the frame's edge would move an oblique mask's resampling with it.
+    """A cropped mask with a margin around it, which then depends on no other mask.
+
+    It holds shares and not labels. On an oblique scan, nearest neighbours would shift it by the order of the slices.
+    """
+    # In whole voxels, so that no rounding error moves the frame's edge.
     margins = np.ceil(FRAME_MARGIN_MM / image.spacing_mm[::-1] - 0.01).astype(int)
     sides = zip(box_of(mask, image), margins, strict=True)
     frame = image.cropped(tuple(slice(max(side.start - by, 0), side.stop + by) for side, by in sides))
-    values = np.zeros(frame.voxels.shape, np.uint8)
+    values = np.zeros(frame.voxels.shape, np.float32)
     values[box_of(mask, frame)] = mask.voxels
-    return Image(values, frame.affine, is_labels=True)
+    return Image(values, frame.affine)
 
 
 def vertebra_share(scan: Volume, centre_mm: np.ndarray, model: Model) -> Volume:

@@ -28,7 +28,8 @@ class Specimen:
 
     @classmethod
     def cut(cls, scan: Volume, labels: Volume, level: str, centre_mm: np.ndarray) -> "Specimen":
-        return cls.unmasked(scan, centre_mm).masked(labels, label_value(level), centre_mm)
+        near = labels.near(_grid_at(centre_mm))
+        return cls.unmasked(scan, centre_mm).masked(Volume(near.values == label_value(level), near.grid), centre_mm)
 
     @classmethod
     def unmasked(cls, scan: Volume, centre_mm: np.ndarray) -> "Specimen":
@@ -36,8 +37,8 @@ class Specimen:
         seen = scan.share(grid, lambda values: values > PADDING_HU).values > 0.5
         return cls(scan.sample(grid, RESOLUTION_MM).values, seen, seen)
 
-    def masked(self, labels: Volume, value: int, centre_mm: np.ndarray) -> "Specimen":
-        return Specimen(self.hu, sharpened(labels.labelled(_grid_at(centre_mm), value).values) * self.seen, self.seen)
+    def masked(self, mask: Volume, centre_mm: np.ndarray) -> "Specimen":
+        return Specimen(self.hu, sharpened(mask.sample(_grid_at(centre_mm), outside=0).values) * self.seen, self.seen)
 
     @property
     def volume_ml(self) -> float:

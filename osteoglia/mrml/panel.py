@@ -33,6 +33,7 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):
     def __init__(self, parent: Any = None) -> None:
         VTKObservationMixin.__init__(self)
         self._watched: list[Node] = []
+        self.isEntered = False
         self.hasChanged = True
         """Whether anything has changed since work was last started, or failed."""
         ScriptedLoadableModuleWidget.__init__(self, parent)
@@ -76,12 +77,14 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):
         self._onRunner()
 
     def enter(self) -> None:
+        self.isEntered = True
         self.editor.enter()
         if self.packages.missing:
             self.packages.check()
         self.refreshSoon()
 
     def exit(self) -> None:
+        self.isEntered = False
         self.editor.exit()
 
     def cleanup(self) -> None:

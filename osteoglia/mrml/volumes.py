@@ -72,6 +72,19 @@ def fetch(worker: Worker, slot: str, layout: Layout, name: str, window: tuple[fl
     return volume
 
 
+def firstView() -> Node:
+    """The node that says what the first slice view shows."""
+    return slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLSliceCompositeNode")
+
+
+def shownVolume() -> Node:
+    view = firstView()
+    volume = (
+        slicer.mrmlScene.GetNodeByID(view.GetBackgroundVolumeID()) if view and view.GetBackgroundVolumeID() else None
+    )
+    return volume if volume and volume.GetClassName() == "vtkMRMLScalarVolumeNode" else None
+
+
 def dicomSlice(volume: Node) -> Path | None:
     """The middle file of a volume that Slicer's DICOM module loaded, while its database still has it."""
     uids, database = (volume.GetAttribute("DICOM.instanceUIDs") or "").split(), slicer.app.dicomDatabase()
