@@ -10,7 +10,7 @@ def bounding_box(mask: np.ndarray) -> Box | None:
     planes = np.flatnonzero(mask.any((1, 2)))
     if not len(planes):
         return None
-    shadow = mask[planes[0] : planes[-1] + 1].any(0)
+    shadow = np.logical_or.reduce(mask[planes[0] : planes[-1] + 1], 0, bool)
     spans = planes, np.flatnonzero(shadow.any(1)), np.flatnonzero(shadow.any(0))
     k, j, i = (slice(int(span[0]), int(span[-1]) + 1) for span in spans)
     return k, j, i
