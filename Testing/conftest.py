@@ -22,7 +22,7 @@ settings.load_profile("seeded")
 def data():
     if not os.environ.get("OSTEOGLIA_DATA"):
         pytest.skip("OSTEOGLIA_DATA is not set")
-    return Path(os.environ["OSTEOGLIA_DATA"])
+    return Path(os.environ["OSTEOGLIA_DATA"]).resolve()
 
 
 @pytest.fixture(scope="session")

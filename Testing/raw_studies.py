@@ -14,7 +14,8 @@ from scipy.spatial.transform import Rotation
 from osteoglia.glioma.cases import read_cases
 from osteoglia.glioma.labels import COLUMNS
 from osteoglia.glioma.recipes.heads import bare_head, read_head
-from osteoglia.imaging.frames import box_of, grid_around
+from osteoglia.imaging.boxes import box_of
+from osteoglia.imaging.frames import grid_around
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.volume import Grid
 from osteoglia.tables import write_table

@@ -1,9 +1,12 @@
 """Making and altering scans for tests."""
 
+import shutil
+
 import numpy as np
+import pydicom
 import SimpleITK as sitk
 from pydicom.dataset import Dataset, FileMetaDataset
-from pydicom.uid import CTImageStorage, ExplicitVRLittleEndian, generate_uid
+from pydicom.uid import CTImageStorage, EnhancedCTImageStorage, ExplicitVRLittleEndian, generate_uid
 
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.volume import Grid
@@ -23,13 +26,46 @@ def write_dicom(folder, image, skip=(), prefix="", **tags):
         ds.StudyInstanceUID, ds.SeriesInstanceUID, ds.SeriesNumber, ds.StudyDate = "1.2.3", "1.2.3.2", 2, "20240301"
         ds.ImagePositionPatient = (image.affine @ [0, 0, k, 1])[:3].round(4).tolist()
         ds.ImageOrientationPatient = (image.affine[:3, :2] / spacing[:2]).T.ravel().round(8).tolist()
+        ds.FrameOfReferenceUID = "1.2.3.99"
         ds.PixelSpacing = spacing[1::-1].round(6).tolist()
         ds.RescaleIntercept, ds.RescaleSlope = -1024, 1
         ds.set_pixel_data((image.voxels[k] + 1024).clip(0).astype(np.uint16), "MONOCHROME2", 16)
         for keyword, value in tags.items():
             setattr(ds, keyword, value)
+        ds.file_meta.MediaStorageSOPClassUID = ds.SOPClassUID
         ds.save_as(folder / f"{prefix}{number:04}", enforce_file_format=True)
     return folder
+
+
+def write_enhanced(path, image, order, rescale_varies=False):
+    """One multi-frame file, with the slices in that order."""
+
+    def item(**values):
+        dataset = Dataset()
+        dataset.update(values)
+        return [dataset]
+
+    ds = pydicom.dcmread(write_dicom(path.with_name("slices"), image) / "0001")
+    shutil.rmtree(path.with_name("slices"))
+    offsets = [1024 + 7 * n * rescale_varies for n in range(len(order))]
+    ds.SOPClassUID = ds.file_meta.MediaStorageSOPClassUID = EnhancedCTImageStorage
+    ds.SharedFunctionalGroupsSequence = item(
+        PixelMeasuresSequence=item(PixelSpacing=ds.PixelSpacing, SliceThickness=round(image.spacing_mm[2], 3)),
+        PlaneOrientationSequence=item(ImageOrientationPatient=ds.ImageOrientationPatient),
+        CTXRayDetailsSequence=item(KVP=100),
+    )
+    ds.PerFrameFunctionalGroupsSequence = [
+        item(
+            PlanePositionSequence=item(ImagePositionPatient=(image.affine @ [0, 0, k, 1])[:3].round(4).tolist()),
+            PixelValueTransformationSequence=item(RescaleSlope=1, RescaleIntercept=-offset, RescaleType="HU"),
+        )[0]
+        for k, offset in zip(order, offsets, strict=True)
+    ]
+    del ds.ImagePositionPatient, ds.ImageOrientationPatient, ds.PixelSpacing, ds.RescaleSlope, ds.RescaleIntercept
+    stored = image.voxels[list(order)] + np.array(offsets)[:, None, None]
+    ds.set_pixel_data(stored.clip(0).astype(np.uint16), "MONOCHROME2", 16)
+    ds.save_as(path)
+    return path
 
 
 def save(image, path):

@@ -5,47 +5,20 @@ import shutil
 
 import numpy as np
 import pytest
-from scans import save
 
 from osteoglia.bone.cases import read_cases
 from osteoglia.bone.models import STAGES, BoneModels
 from osteoglia.bone.specimen import GRID, Specimen
 from osteoglia.bone.surrogate import surrogate, surrogate_total
 from osteoglia.cli.main import main
-from osteoglia.imaging.image import Image
 from osteoglia.models.card import SHIPPED, Card
-
-CASES = """case,patient,split,image,labels,labelled_by
-masked,a,train,ct/ct.nrrd,ct/labels.nrrd,the shipped model
-unmasked,b,train,ct/ct.nrrd,,
-shape,c,train,,ct/labels.nrrd,the shipped model
-held,d,train,ct/absent.nrrd,,
-unseen,e,test,ct/ct.nrrd,ct/labels.nrrd,the shipped model
-"""
-
-
-@pytest.fixture(scope="module")
-def dataset(phantom, phantom_analysis, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("data") / "ct"
-    folder.mkdir()
-    masks = phantom_analysis.masks
-    save(phantom.image, folder / "ct.nrrd")
-    save(Image((masks.voxels + 19) * (masks.voxels > 0), masks.affine), folder / "labels.nrrd")
-    (folder / "cases.csv").write_text(CASES)
-    rows = [
-        f"{case},{level},{x},{y},{z},190"
-        for case in ("masked", "unmasked", "unseen")
-        for level, (x, y, z) in phantom.centres_mm.items()
-    ]
-    (folder / "centres.csv").write_text("\n".join(["case,level,x_lps_mm,y_lps_mm,z_lps_mm,trabecular_hu", *rows]))
-    return folder.parent
 
 
 @pytest.mark.parametrize("stage", STAGES)
 def test_a_stage_trains_on_the_train_split_alone_and_runs(dataset, models, tmp_path, stage):
-    parent = [] if stage == "segmenter" else ["--from", str(SHIPPED / "bone")]
+    parent = [] if stage == "segmenter" else ["--from", "shipped"]
     command = ["bone", "train", stage, str(dataset), "-o", str(tmp_path), "--hold-out", "d", "--effort", "0.0005"]
-    assert main([*command, "--float32", *parent]) == 0
+    assert main([*command, *parent]) == 0
     assert [path.name for path in tmp_path.iterdir()] == [stage]
     model, shipped = getattr(BoneModels(tmp_path), stage), getattr(models, stage)
     assert [patient for patient in "abcde" if model.card.has_seen(patient)] == ["a", "b", "c"]

@@ -1,6 +1,6 @@
 import pytest
 
-from osteoglia.glioma.names import is_mask_name, sequence_named, sequences_named
+from osteoglia.glioma.names import sequence_named, sequences_named
 
 NAMES = {
     "t1": [
@@ -55,7 +55,3 @@ def test_a_contrast_agent_in_the_header_marks_only_a_t1_that_is_not_called_plain
 def test_a_cases_own_name_is_not_read_as_a_sequences():
     assert sequences_named(["Post_Swan_t1.nii", "Post_Swan_flair.nii", "Post_Swan_seg.nii"]) == ["t1", "flair", None]
     assert sequences_named(["t1_pre.nii", "t1_post.nii"]) == ["t1", "t1c"]
-
-
-def test_a_brain_mask_is_not_the_tumours():
-    assert [is_mask_name(name) for name in ("x_seg.nii.gz", "brain_mask.nii", "t1.nii")] == [True, False, False]

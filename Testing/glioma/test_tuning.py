@@ -75,8 +75,8 @@ def test_brain_extraction_trains(data, glioma_cases, tmp_path):
     (tmp_path / "cases" / "a").symlink_to(glioma_cases["TCGA-02-0006"].folder)
     heads = ["--heads", str(data / "head" / "patient01-study1")]
     assert main(["glioma", "train", str(tmp_path / "cases"), "-o", str(tmp_path / "m"), *heads, "--effort=0.002"]) == 0
-    logits = GliomaModels(tmp_path / "m").head.run("head", np.ones((1, 1, 32, 48, 32)))
-    assert logits.shape == (1, 5, 32, 48, 32) and np.isfinite(logits).all()
+    logits = GliomaModels(tmp_path / "m").head.run("brain", np.ones((1, 1, 32, 48, 32)))
+    assert logits.shape == (1, 1, 32, 48, 32) and np.isfinite(logits).all()
 
 
 def test_both_runners_agree(glioma_models):

@@ -2,8 +2,9 @@ import pytest
 import torch
 from torch import nn
 
-from osteoglia.training.loop import CHECKPOINT_STEPS, Schedule, fit
+from osteoglia.training.loop import CHECKPOINT_STEPS, fit
 from osteoglia.training.losses import mumford_shah
+from osteoglia.training.schedule import Schedule
 
 SCHEDULE = Schedule(CHECKPOINT_STEPS + 60, 4, 0.1, weight_decay=0, bfloat16=False)
 

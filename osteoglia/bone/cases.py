@@ -1,6 +1,5 @@
 """A labelled data set: `cases.csv`, `centres.csv`, and the scans and masks that they name."""
 
-import csv
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +12,7 @@ from osteoglia.imaging.files import read_image
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.scan import Scan, read_series
 from osteoglia.imaging.series import choose, find_series
+from osteoglia.tables import number_in, read_table
 
 VERSE_VALUES = dict(zip(SPINE, (*range(8, 25), 26), strict=True))
 CASE_COLUMNS = ("case", "patient", "split", "image")
@@ -60,7 +60,7 @@ def read_cases(data: Path) -> list[Case]:
         try:
             centre = np.array([_number(row[f"{axis}_lps_mm"]) for axis in "xyz"])
             hu = _number(row["trabecular_hu"]) if row.get("trabecular_hu") else None
-        except ValueError as error:
+        except InputError as error:
             raise InputError(f"In centres.csv, {level} of {row['case']} has a value that is no number.") from error
         if level not in SPINE:
             raise InputError(f"In centres.csv, {level!r} of {row['case']} is not a level from T1 to S1.")
@@ -98,21 +98,10 @@ def check_files(cases: list[Case]) -> None:
 
 
 def _number(text: str) -> float:
-    value = float(text.replace(",", "."))
-    if not np.isfinite(value):
-        raise ValueError(text)
+    if (value := number_in(text, "a column")) is None:
+        raise InputError("A value is missing.")
     return value
 
 
 def read_rows(data: Path, name: str, columns: tuple[str, ...]) -> list[dict[str, str]]:
-    try:
-        lines = (data / "ct" / name).read_text(encoding="utf-8-sig").splitlines(keepends=True)
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"The data folder has no ct/{name} that can be read as UTF-8 text.") from error
-    for separator in ",;\t":
-        table = ([cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator))
-        for cells in table:
-            header = [cell.lower() for cell in cells]
-            if set(columns) <= set(header):
-                return [dict(zip(header, row + [""] * len(header), strict=False)) for row in table if any(row)]
-    raise InputError(f"ct/{name} needs a header row with the columns {', '.join(columns)}.")
+    return read_table(data / "ct" / name, f"The data folder's ct/{name}", columns)

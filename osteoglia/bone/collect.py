@@ -1,6 +1,5 @@
 """Adding a corrected case to a data folder that `bone train` reads."""
 
-import csv
 import hashlib
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +15,7 @@ from osteoglia.bone.pipeline import Analysis
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.pseudonyms import pseudonym
 from osteoglia.outputs import staged
+from osteoglia.tables import write_table
 
 
 def collect(analysis: Analysis, neighbours_mm: dict[str, np.ndarray], data: Path) -> str:
@@ -50,17 +50,10 @@ def collect(analysis: Analysis, neighbours_mm: dict[str, np.ndarray], data: Path
             | {"whole_in_view": "no" if level in cut else "yes"}
             for level, point in points.items()
         ]
-        _write(tables / "cases.csv", [row for row in cases if row["case"] != name] + [case])
-        _write(tables / "centres.csv", [row for row in centres if row["case"] != name] + own)
+        write_table(tables / "cases.csv", [row for row in cases if row["case"] != name] + [case])
+        write_table(tables / "centres.csv", [row for row in centres if row["case"] != name] + own)
     return name
 
 
 def _rows(data: Path, name: str, columns: tuple[str, ...]) -> list[dict[str, str]]:
     return read_rows(data, name, columns) if (data / "ct" / name).exists() else []
-
-
-def _write(path: Path, rows: list[dict[str, str]]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        table = csv.DictWriter(file, list(dict.fromkeys(column for row in rows for column in row)))
-        table.writeheader()
-        table.writerows(rows)

@@ -12,14 +12,15 @@ from osteoglia.bone.levels import measured_level
 from osteoglia.bone.localize import Centres
 from osteoglia.bone.memo import Memo, mask_key
 from osteoglia.bone.models import BoneModels
-from osteoglia.bone.protocol import MG_CM3_PER_HU, Correction, blood_hu
+from osteoglia.bone.protocol import MG_CM3_PER_HU, Correction, Phantom, blood_hu, volumetric
 from osteoglia.bone.result import Exclusion, Patient, Result, ScanRecord, Vertebra
 from osteoglia.bone.segment import framed, level_masks
 from osteoglia.bone.specimen import Specimen
 from osteoglia.errors import InputError
+from osteoglia.imaging.header import Header
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.scan import Scan
-from osteoglia.imaging.series import MAX_SLICE_MM
+from osteoglia.imaging.series import MAX_SLICE_MM, altered
 from osteoglia.models.model import Model
 
 KVP_RANGE = min(MG_CM3_PER_HU), max(MG_CM3_PER_HU)
@@ -63,8 +64,12 @@ def estimate(
             f"{kvp:g} kVp is outside the {KVP_RANGE[0]} to {KVP_RANGE[1]} that can be corrected. Check --kvp."
         )
 
-    memo = memo or Memo()
-    correction, examined = examine_all(scan.image, centres, masks, kvp, memo)
+    if header.alteration not in (None, models.allowed):
+        raise altered(header.alteration)
+
+    memo, record = memo or Memo(), models.regressor.card.training
+    phantom = models.phantom if header.alteration == models.allowed else None
+    correction, examined = examine_all(scan.image, centres, masks, kvp, memo, phantom)
     points = centres.points_mm
     left_out = exclusions(examined, options.exclude, np.abs(scan.image.affine[2, :3]).max())
     measurable = [level for level in points if level not in left_out or left_out[level].code not in NOT_MEASURABLE]
@@ -75,14 +80,13 @@ def estimate(
     scored = patient if len(points) - len(left_out) >= 2 else None
     vertebrae = [
         replace(
-            _vertebra(level, centres, examined[level], bmd.get(level), left_out.get(level), scored),
+            _vertebra(level, centres, examined[level], bmd.get(level), left_out.get(level), scored, phantom),
             overruled=overruled.get(level),
         )
         for level in points
     ]
 
-    screening = interpret.screen(vertebrae, patient, bool(alerts))
-    record = models.regressor.card.training
+    screening = interpret.screen(vertebrae, patient, bool(alerts), phantom)
     spine = interpret.spine(
         vertebrae, screening, patient, scan.slice_mm, bool(alerts), record["basis"], record["t_score_95"]
     )
@@ -96,11 +100,14 @@ def estimate(
         to_review.append(spine.note)
     if scan.slice_mm > MAX_SLICE_MM:
         to_review.append(f"Slices of {scan.slice_mm:g} mm mix the endplates into the marrow, and can hide a fracture.")
+    if record.get("is_better") is False:
+        to_review.append("This site model was no better than the one before it. Do not rely on its g/cm2.")
     if not screening.levels:
         to_review.append("No vertebra can be measured.")
     notes = [f"{v} is left out: {why.reason}." for v, why in left_out.items() if why.code in ("cut", "user")]
     notes += [f"{v} cannot be included: it cannot be measured." for v in sorted(options.include) if v not in bmd]
     notes += _unknowns(patient, kvp, correction)
+    notes += _unlike_calibration(header, kvp, models)
     if models.lacks_gpu:
         notes.append("No GPU can be used (it needs PyTorch with CUDA), so this ran on the CPU.")
     return Result(
@@ -119,19 +126,19 @@ def estimate(
 
 
 def examine_all(
-    image: Image, centres: Centres, masks: Image, kvp: float | None, memo: Memo
+    image: Image, centres: Centres, masks: Image, kvp: float | None, memo: Memo, phantom: Phantom | None = None
 ) -> tuple[Correction, dict[str, Examined]]:
     """Each level is examined with its own mask alone, so only one whose centre or mask has changed is done again."""
     volume = memo.get(centres.posture, image.turned, centres.posture).volume
     points = {level: point * centres.posture for level, point in centres.points_mm.items()}
     correction = Correction.of(
-        kvp, memo.get(np.array(list(points.values())).tobytes(), blood_hu, volume, points.values())
+        kvp, memo.get(np.array(list(points.values())).tobytes(), blood_hu, volume, points.values()), phantom
     )
     own, nothing = level_masks(masks), Image(np.zeros((1, 1, 1), np.uint8), image.affine, is_labels=True)
     examined = {}
     for level, point in points.items():
         mask = own.get(level, nothing)
-        key = tuple(point), mask_key(mask), correction.kvp_factor, correction.contrast_hu
+        key = tuple(point), mask_key(mask), correction.kvp_factor, correction.contrast_hu, correction.offset_hu
         examined[level] = memo.get(key, _examine, image, mask, point, centres.posture, correction, memo)
     return correction, examined
 
@@ -149,11 +156,19 @@ def regress(specimens: list[Specimen], model: Model) -> list[float]:
         return []
     inputs = RegressorInputs(**model.card.preprocessing)
     mosaics = np.stack([inputs.mosaic(specimen) for specimen in specimens])
-    return np.mean([model.run(member, mosaics)[:, 0] for member in model.card.networks], 0).tolist()
+    mean = np.mean([model.run(member, mosaics)[:, 0] for member in model.card.networks], 0)
+    line = model.card.training.get("line", {"slope": 1, "offset": 0})
+    return (line["slope"] * mean + line["offset"]).tolist()
 
 
 def _vertebra(
-    level: str, centres: Centres, examined: Examined, bmd: float | None, why: Exclusion | None, scored: Patient | None
+    level: str,
+    centres: Centres,
+    examined: Examined,
+    bmd: float | None,
+    why: Exclusion | None,
+    scored: Patient | None,
+    phantom: Phantom | None,
 ) -> Vertebra:
     t, z = interpret.scores(round(bmd, 3), [level], scored) if scored and bmd is not None and not why else (None, None)
     corrected = None if bmd is None else examined.corrected_hu
@@ -163,7 +178,7 @@ def _vertebra(
         confidence=centres.confidence.get(level),
         trabecular_hu=_rounded(examined.measured_hu, 1),
         corrected_hu=_rounded(corrected, 1),
-        vbmd_mg_cm3=None if corrected is None else interpret.volumetric(corrected),
+        vbmd_mg_cm3=None if corrected is None else volumetric(corrected, phantom),
         bmd_g_cm2=_rounded(bmd, 3),
         area_cm2=round(examined.specimen.area_cm2, 2),
         t_score=t,
@@ -185,6 +200,22 @@ def _unknowns(patient: Patient, kvp: float | None, correction: Correction) -> li
         "The great vessels are not in view, so HU are not corrected for contrast.": correction.blood_hu,
     }
     return [message for message, value in messages.items() if value is None]
+
+
+def _unlike_calibration(header: Header, kvp: float | None, models: BoneModels) -> list[str]:
+    record, phantom = models.regressor.card.training, models.phantom
+    known = {"DXA": (record.get("scanners"), record.get("kvps"))}
+    if phantom and phantom.alteration != header.alteration:
+        return [f"The kind of series differs from the phantom's ({phantom.alteration}), so the phantom is not used."]
+    if phantom:
+        known["phantom"] = [phantom.scanner] * bool(phantom.scanner), [phantom.kvp]
+    return [
+        f"The {what} {'is unknown, and may differ' if own is None else 'differs'} from that of the {source} "
+        f"calibration ({', '.join(str(value).removesuffix('.0') for value in values)}), which may not hold here."
+        for source, both in known.items()
+        for what, own, values in zip(("scanner", "kVp"), (header.scanner, kvp), both, strict=True)
+        if values and own not in values
+    ]
 
 
 def _scan_record(scan: Scan, kvp: float | None, correction: Correction) -> ScanRecord:

@@ -56,13 +56,17 @@ class RegressorInputs:
     window_hu: Sequence[float] = (0, 1000)
     tile_order: Sequence[Sequence[int]] = ((1, 0), (-2, -1))
     """Each tile's slab, counted upward from the centre's: clockwise from the top left."""
+    has_mask: bool = True
+    """As a second channel. Without it, dense bone in part of a slab looks like thin bone in all of it."""
+    shrink: int = 1
+    is_scaled_by_itself: bool = False
 
-    def mosaic(self, specimen: Specimen) -> np.ndarray:
-        """Four masked slabs, each around its centre of mass.
-
-        A second channel has the mask alone. Without it, dense bone in part of a slab looks like thin bone in all of it.
-        """
-        return np.block([[self._tile(specimen, slab) for slab in row] for row in self.tile_order])
+    def mosaic(self, specimen: Specimen, rise: int = 0) -> np.ndarray:
+        """Four masked slabs, each around its centre of mass, `rise` slabs above the usual ones."""
+        tiles = np.block([[self._tile(specimen, slab + rise) for slab in row] for row in self.tile_order])
+        side = 2 * self.tile // self.shrink
+        mosaic = tiles[: 1 + self.has_mask].reshape(-1, side, self.shrink, side, self.shrink).mean((2, 4))
+        return (mosaic - mosaic.min()) / max(np.ptp(mosaic), 1e-6) if self.is_scaled_by_itself else mosaic
 
     def _tile(self, specimen: Specimen, slab: int) -> np.ndarray:
         inside = np.clip((self.slab_mm / 2 - np.abs(GRID.coordinates(2) - slab * self.slab_mm)) / VOXEL_MM + 0.5, 0, 1)
@@ -74,3 +78,6 @@ class RegressorInputs:
         plane = Grid(GRID.origin_mm * (1, 1, 0), GRID.spacing_mm, np.array([*GRID.size[:2], 2]))
         tile = Grid.centred((x, y, VOXEL_MM / 2), (self.tile, self.tile, 2), (self.pixel_mm, self.pixel_mm, VOXEL_MM))
         return Volume(bone, plane).sample(tile, outside=0).values
+
+
+PAPER_MOSAIC = RegressorInputs(3.0, 0.7, 196, has_mask=False, shrink=4, is_scaled_by_itself=True)

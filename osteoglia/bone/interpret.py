@@ -4,7 +4,7 @@ import numpy as np
 
 from osteoglia.bone import reference
 from osteoglia.bone.levels import MEASURED
-from osteoglia.bone.protocol import MG_CM3_PER_HU
+from osteoglia.bone.protocol import Phantom, volumetric, volumetric_basis
 from osteoglia.bone.result import LOW, NORMAL, NOT_ASSESSABLE, OSTEOPOROSIS_LIKELY, Patient, Screening, Spine, Vertebra
 from osteoglia.imaging.series import MAX_SLICE_MM
 
@@ -28,10 +28,6 @@ def is_child(patient: Patient) -> bool:
     return patient.age_years is not None and patient.age_years < ADULT_YEARS
 
 
-def volumetric(corrected_hu: float) -> int:
-    return round(corrected_hu * MG_CM3_PER_HU[120])
-
-
 def scores(bmd_g_cm2: float, levels: list[str], patient: Patient) -> tuple[float | None, float | None]:
     """T and Z to one decimal. Categories are judged on these, so that they agree with what is printed."""
     if is_child(patient):
@@ -42,14 +38,15 @@ def scores(bmd_g_cm2: float, levels: list[str], patient: Patient) -> tuple[float
     return t, round(reference.z_score(bmd_g_cm2, levels, patient.sex, patient.age_years), 1) + 0.0
 
 
-def screen(vertebrae: list[Vertebra], patient: Patient, is_broken: bool) -> Screening:
+def screen(vertebrae: list[Vertebra], patient: Patient, is_broken: bool, phantom: Phantom | None = None) -> Screening:
     """The thresholds were published for L1. Without it, the mean of the other usable levels stands in."""
     usable = [vertebra for vertebra in vertebrae if vertebra.included]
     used = [vertebra for vertebra in usable if vertebra.level == "L1"] or usable
+    bases = SCREENING_BASIS, volumetric_basis(phantom)
     if not used:
-        return Screening(NOT_ASSESSABLE, None, None, [], None, None, "No vertebra can be measured.", SCREENING_BASIS)
+        return Screening(NOT_ASSESSABLE, None, None, [], None, None, "No vertebra can be measured.", *bases)
     measured, corrected = np.array([(v.trabecular_hu, v.corrected_hu) for v in used]).mean(0).tolist()
-    hu, vbmd, note = round(corrected), volumetric(corrected), None
+    hu, vbmd, note = round(corrected), volumetric(corrected, phantom), None
     category = OSTEOPOROSIS_LIKELY if hu <= OSTEOPOROSIS_HU else LOW if hu <= LOW_HU else NORMAL
     by_acr: str | None = OSTEOPOROSIS if vbmd < OSTEOPOROSIS_MG_CM3 else LOW_BONE_MASS if vbmd <= LOW_MG_CM3 else NORMAL
     if is_child(patient):
@@ -58,7 +55,7 @@ def screen(vertebrae: list[Vertebra], patient: Patient, is_broken: bool) -> Scre
         category, note = NOT_ASSESSABLE, BROKEN
     if is_broken and by_acr == NORMAL:
         by_acr = None
-    return Screening(category, hu, round(measured, 1), [v.level for v in used], vbmd, by_acr, note, SCREENING_BASIS)
+    return Screening(category, hu, round(measured, 1), [v.level for v in used], vbmd, by_acr, note, *bases)
 
 
 def total_g_cm2(vertebrae: list[Vertebra]) -> float:

@@ -6,9 +6,11 @@ import numpy as np
 
 from osteoglia.bone.inputs import LocalizerInputs
 from osteoglia.bone.levels import MEASURED, SPINE
+from osteoglia.bone.published import is_published, slice_heights
 from osteoglia.bone.sequence import CLEAR, L1, Numbering, Peak, number
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.volume import Grid, Volume
+from osteoglia.models.card import SHIPPED
 from osteoglia.models.model import Model, sigmoid
 
 AS_STATED = (1, 1, 1)
@@ -38,6 +40,8 @@ class Centres:
 
 
 def localize(image: Image, model: Model) -> Centres:
+    if is_published(model):
+        return _by_slices(image, model)
     inputs = LocalizerInputs(**model.card.preprocessing)
     line, looks_turned = _spine_line(image.volume, model, inputs)
     found = _vertebrae(image.volume, line, model, inputs)
@@ -55,6 +59,27 @@ def localize(image: Image, model: Model) -> Centres:
         followed = "header" if posture == AS_STATED else "anatomy"
         doubts.append(f"The anatomy seems to contradict the header's orientation. The {followed} was followed.")
     return _centres(found, image, posture, doubts)
+
+
+def _by_slices(image: Image, model: Model) -> Centres:
+    """The paper's networks give only slices. The shipped ones say where the spine runs within them."""
+    guide = localize(image, Model(SHIPPED / "bone" / "localizer", model.device))
+    if not (
+        line := sorted((p * guide.posture for p in (guide.others_mm | guide.points_mm).values()), key=lambda p: p[2])
+    ):
+        return guide
+    scan, (x, y, z) = image.turned(guide.posture).volume, np.transpose(line)
+    points = {
+        level: (np.array([np.interp(height, z, x), np.interp(height, z, y), height]) * guide.posture).round(2)
+        for level, height in slice_heights(scan, model).items()
+        if scan.grid.origin_mm[2] + EDGE_MM < height < scan.grid.end_mm[2] - EDGE_MM
+    }
+    doubts = [
+        f"The two localizers disagree on {level}."
+        for level, point in points.items()
+        if np.linalg.norm(point - guide.points_mm.get(level, np.inf)) > PEAKS_APART_MM / 2
+    ]
+    return Centres(points, doubts=tuple(doubts), posture=guide.posture)
 
 
 def _spine_line(scan: Volume, model: Model, inputs: LocalizerInputs) -> tuple[np.ndarray, bool]:

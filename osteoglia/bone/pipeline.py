@@ -1,7 +1,5 @@
 """The whole job: a CT on disk to a result, and a result to its files."""
 
-import hashlib
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,23 +7,26 @@ from pathlib import Path
 from osteoglia.bone import corrections
 from osteoglia.bone.estimate import Options, estimate
 from osteoglia.bone.exclusions import CUT, NO_BODY
+from osteoglia.bone.findings import findings_of, for_export
 from osteoglia.bone.localize import Centres, localize
 from osteoglia.bone.memo import Memo
 from osteoglia.bone.models import BoneModels
-from osteoglia.bone.report.overview import overview
+from osteoglia.bone.report import wording
 from osteoglia.bone.report.page import write_report
 from osteoglia.bone.report.pictures import draw_views
 from osteoglia.bone.result import Result
 from osteoglia.bone.segment import segment
+from osteoglia.drawing import under_text
 from osteoglia.errors import InputError
 from osteoglia.imaging.hounsfield import check_hounsfield
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.markups import write_points
 from osteoglia.imaging.scan import Scan
 from osteoglia.imaging.source import scans_at
-from osteoglia.outputs import staged
+from osteoglia.outputs import RESULT, digest, kept_corrections, staged
+from osteoglia.pacs import findings as pacs
 
-RESULT, REPORT, OVERVIEW = "result.json", "report.pdf", "overview.png"
+REPORT, OVERVIEW = "report.pdf", "overview.png"
 CENTRES, MASKS = "centres.mrk.json", "vertebrae.seg.nrrd"
 NO_SPINE = "No lumbar spine (L1-L4) was found. Give a CT that shows it, or place its centres by hand (--centres)."
 
@@ -36,6 +37,7 @@ class Analysis:
     centres: Centres
     masks: Image
     result: Result
+    was_corrected: bool = False
 
 
 def estimate_bone_density(
@@ -47,15 +49,18 @@ def estimate_bone_density(
     acquisition: int | None = None,
     centres: Path | str | None = None,
     masks: Path | str | None = None,
+    dicom: bool = False,
+    reviewed: bool = False,
     models: BoneModels | None = None,
 ) -> Result:
     """What `osteoglia bone estimate` does. With no `output`, nothing is written. Bad input raises InputError."""
     centres_file, masks_file = (None if path is None else Path(path) for path in (centres, masks))
     kept = [] if output is None else files_to_keep(Path(output), Path(ct), centres_file, masks_file)
-    scans = scans_at(Path(ct), "CT", None if series is None else str(series), acquisition)
-    analysis = first_usable(scans, models or BoneModels(), options or Options(), centres_file, masks_file)
+    models = models or BoneModels()
+    scans = scans_at(Path(ct), "CT", None if series is None else str(series), acquisition, models.allowed)
+    analysis = first_usable(scans, models, options or Options(), centres_file, masks_file)
     if output is not None:
-        write_outputs(analysis, Path(output), kept)
+        write_outputs(analysis, Path(output), kept, dicom, reviewed)
     return analysis.result
 
 
@@ -92,7 +97,7 @@ def conclude(
         result = replace(result, warnings=[*result.warnings, f"The {' and '.join(given)} were given by the user."])
     elif all(vertebra.exclusion == NO_BODY for vertebra in result.vertebrae):
         raise InputError(NO_SPINE, "no_spine")
-    return Analysis(scan, centres, masks, result)
+    return Analysis(scan, centres, masks, result, bool(given))
 
 
 def first_usable(
@@ -114,17 +119,28 @@ def first_usable(
     return glimpses[0]
 
 
-def write_outputs(analysis: Analysis, folder: Path, kept: list[str]) -> None:
-    """Write every file but those named in `kept`."""
+def write_outputs(
+    analysis: Analysis, folder: Path, kept: list[str], dicom: bool = False, reviewed: bool = False
+) -> None:
+    """Write every file but those named in `kept`. Without `reviewed`, DICOM has no category for a doubtful case."""
     scan, centres, result = analysis.scan, analysis.centres, analysis.result
-    with staged(folder, last=RESULT) as staging:
+    if dicom:
+        pacs.check_source(scan)
+    with staged(folder, last=RESULT, outdated=pacs.FILES) as staging:
         if CENTRES not in kept:
             write_points(staging / CENTRES, centres.points_mm)
         if MASKS not in kept:
             corrections.write_masks(staging / MASKS, analysis.masks, scan.image, list(centres.points_mm))
-        digests = {path.name: _digest(path) for path in sorted(staging.iterdir())}
+        digests = {path.name: digest(path) for path in sorted(staging.iterdir())}
         views = draw_views(scan.image, centres, analysis.masks)
-        overview(result, views).save(staging / OVERVIEW, compress_level=1)
+        under_text(views, wording.summary(result), len(result.alerts) + 1).save(staging / OVERVIEW, compress_level=1)
+        if dicom:
+            from osteoglia.pacs.write import write_dicom  # Its libraries take a second to import.
+
+            exported = for_export(result, reviewed)
+            write_report(staging / REPORT, exported, views, scan.header.patient_id)
+            findings = findings_of(exported, analysis.was_corrected)
+            write_dicom(staging, scan, analysis.masks, findings, (staging / REPORT).read_bytes())
         write_report(staging / REPORT, result, views, scan.header.patient_id)
         (staging / RESULT).write_text(result.to_json(generated_sha256=digests), encoding="utf-8")
 
@@ -132,30 +148,5 @@ def write_outputs(analysis: Analysis, folder: Path, kept: list[str]) -> None:
 def files_to_keep(
     folder: Path, ct: Path, centres_file: Path | None = None, masks_file: Path | None = None
 ) -> list[str]:
-    """The corrections that are read from the output folder. Refuses a run that would replace an input or an edit."""
-    try:
-        generated = dict(json.loads((folder / RESULT).read_bytes())["generated_sha256"])
-    except (OSError, ValueError, KeyError, TypeError):
-        generated = {}
-    given = {CENTRES: centres_file, MASKS: masks_file}
-    inputs = [path for path in (ct, *given.values()) if path and path.exists()]
-    kept = []
-    for name in (RESULT, REPORT, OVERVIEW, CENTRES, MASKS):
-        path, own = folder / name, given.get(name)
-        if not path.is_file():
-            continue
-        if own and own.exists() and path.samefile(own):
-            kept.append(name)
-        elif any(map(path.samefile, inputs)):
-            raise InputError(f"An input would be replaced by {name}. Choose another output folder.")
-        elif name in given and _digest(path) not in (generated.get(name), own and own.is_file() and _digest(own)):
-            option = "--centres" if name == CENTRES else "--masks"
-            raise InputError(
-                f"{name} in the output folder holds corrections that this run would replace. "
-                f"Pass it with {option}, or choose another output folder."
-            )
-    return kept
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    given = {CENTRES: ("--centres", centres_file), MASKS: ("--masks", masks_file)}
+    return kept_corrections(folder, (RESULT, REPORT, OVERVIEW, CENTRES, MASKS), [ct], given)

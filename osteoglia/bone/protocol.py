@@ -16,19 +16,51 @@ BLOOD_RAMP_HU = (75, 100)
 
 
 @dataclass(frozen=True)
+class Phantom:
+    """mg/cm3 from HU as measured, and the protocol that this holds for."""
+
+    slope: float
+    offset: float
+    kvp: float
+    scanner: str | None
+    alteration: str | None
+
+
+@dataclass(frozen=True)
 class Correction:
     kvp_factor: float
     blood_hu: float | None
     contrast_hu: float
+    offset_hu: float = 0
 
     @classmethod
-    def of(cls, kvp: float | None, blood_hu: float | None) -> "Correction":
-        factor = np.interp(kvp or 120, list(MG_CM3_PER_HU), list(MG_CM3_PER_HU.values())) / MG_CM3_PER_HU[120]
+    def of(cls, kvp: float | None, blood_hu: float | None, phantom: Phantom | None = None) -> "Correction":
+        """For altered HU, the tube voltage says nothing, and a phantom's line takes its place."""
+        factor, offset = kvp_factor(kvp), 0.0
+        if phantom and phantom.alteration:
+            factor, offset = phantom.slope / MG_CM3_PER_HU[120], phantom.offset / MG_CM3_PER_HU[120]
         contrast = np.interp(blood_hu or 0, BLOOD_RAMP_HU, (0, MARROW_ENHANCEMENT_HU))
-        return cls(round(float(factor), 3), blood_hu, round(float(contrast), 1))
+        return cls(round(factor, 3), blood_hu, round(float(contrast), 1), round(offset, 1))
 
     def apply(self, hu: np.ndarray) -> np.ndarray:
-        return hu * self.kvp_factor - self.contrast_hu
+        return hu * self.kvp_factor + (self.offset_hu - self.contrast_hu)
+
+
+def kvp_factor(kvp: float | None) -> float:
+    return float(np.interp(kvp or 120, list(MG_CM3_PER_HU), list(MG_CM3_PER_HU.values()))) / MG_CM3_PER_HU[120]
+
+
+def volumetric(corrected_hu: float, phantom: Phantom | None) -> int:
+    """In mg/cm3. The line of a phantom with altered HU is already in the correction."""
+    if phantom is None or phantom.alteration:
+        return round(corrected_hu * MG_CM3_PER_HU[120])
+    return round(corrected_hu / kvp_factor(phantom.kvp) * phantom.slope + phantom.offset)
+
+
+def volumetric_basis(phantom: Phantom | None) -> str:
+    if phantom is None:
+        return f"Corrected HU x {MG_CM3_PER_HU[120]}, a simulated slope with no phantom"
+    return f"HU x {phantom.slope:g} {phantom.offset:+g}, from the site's phantom at {phantom.kvp:g} kVp"
 
 
 def blood_hu(scan: Volume, centres_mm: Iterable[np.ndarray]) -> float | None:

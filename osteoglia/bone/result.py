@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from osteoglia import __version__
+from osteoglia.outputs import USE
 
 FORMAT_VERSION = 1
-USE = "Research use only. Not a medical device."
 OSTEOPOROSIS_LIKELY, LOW, NORMAL, NOT_ASSESSABLE = "osteoporosis likely", "low bone density", "normal", "not assessable"
 
 
@@ -53,6 +53,7 @@ class Screening:
     note: str | None
     """Why the category is `not assessable`."""
     basis: str
+    vbmd_basis: str
 
 
 @dataclass(frozen=True)

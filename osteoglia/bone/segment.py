@@ -7,6 +7,7 @@ from osteoglia.bone.inputs import SegmenterInputs
 from osteoglia.bone.levels import MEASURED, label_value
 from osteoglia.bone.localize import Centres
 from osteoglia.bone.memo import Memo
+from osteoglia.bone.published import is_published, slice_share
 from osteoglia.imaging.boxes import bounding_box
 from osteoglia.imaging.image import FRAME_MARGIN_MM, Image
 from osteoglia.imaging.volume import Volume
@@ -74,6 +75,8 @@ def framed(mask: Image, image: Image) -> Image:
 
 def vertebra_share(scan: Volume, centre_mm: np.ndarray, model: Model) -> Volume:
     """How much of each voxel belongs to the vertebra whose body is at `centre_mm`."""
+    if is_published(model):
+        return main_part(slice_share(scan, centre_mm, model))
     inputs = SegmenterInputs(**model.card.preprocessing)
     patch = scan.sample(inputs.grid(centre_mm))
     return main_part(Volume(sigmoid(model.run("vertebra", inputs.patch(patch.values)[None])[0, 0]), patch.grid))

@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, Namespace, _SubParsersAction
 from pathlib import Path
 
-from osteoglia.cli.options import add_device, add_effort, add_list, add_model, need_training
+from osteoglia.cli.batch import add_batch
+from osteoglia.cli.options import add_device, add_dicom, add_effort, add_list, add_model, need_training
 from osteoglia.errors import InputError
 from osteoglia.glioma.schemes import DEFAULT_SCHEME, SCHEMES
 
@@ -24,8 +25,10 @@ def add_commands(commands: _SubParsersAction) -> None:
     add_list(segment, "--order", "SEQUENCE", "the sequences of a 4D file or of numbered files")
     segment.add_argument("--mask", type=Path, metavar="FILE", help="measure this corrected mask")
     _add_trust(segment)
+    add_dicom(segment)
     add_model(segment)
     segment.set_defaults(run=_segment)
+    add_batch(actions, "glioma")
 
     finetune = actions.add_parser("finetune", help="adapt the model to a site's cases")
     _add_cases(finetune)
@@ -76,6 +79,7 @@ def _segment(given: Namespace) -> str:
         order=given.order,
         mask=given.mask,
         trust_names=given.trust_names,
+        dicom=given.dicom,
         models=GliomaModels(given.model, given.device),
     ).summary()
 

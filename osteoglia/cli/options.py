@@ -30,11 +30,15 @@ def add_model(parser: ArgumentParser) -> None:
     add_device(parser)
 
 
+def add_dicom(parser: ArgumentParser) -> None:
+    parser.add_argument("--dicom", action="store_true", help="also write DICOM objects, filed in the source study")
+
+
 def add_effort(parser: ArgumentParser) -> None:
     parser.add_argument("--effort", type=number, default=1.0, help="multiplies the number of steps (default: 1)")
     parser.add_argument("--seed", type=int, default=0)
 
 
 def need_training(*packages: str) -> None:
-    if not all(map(find_spec, ("torch", "tqdm", *packages))):
+    if not all(map(find_spec, ("torch", *packages))):
         raise InputError('Training needs more packages. In the checkout, run: pip install ".[train]"')

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from tqdm import tqdm
 
-from osteoglia.training.progress import Progress
+from osteoglia.progress import Progress
 
 
 @contextmanager

@@ -1,11 +1,11 @@
 """Bringing each sequence onto the reference."""
 
 import numpy as np
-from scipy import ndimage
 
 from osteoglia.errors import InputError
 from osteoglia.glioma.head import VOXEL_MM, Look
-from osteoglia.imaging.frames import on_grid, same_grid
+from osteoglia.imaging.frames import on_grid
+from osteoglia.imaging.masks import grown
 from osteoglia.imaging.registration import register
 
 STILL_MM = 0.3
@@ -15,20 +15,20 @@ LEAST_OVERLAP, GOOD_FIT, LEAST_FIT = 0.2, 0.9, 0.75
 
 def align(fixed: Look, moving: Look, titles: tuple[str, str]) -> tuple[np.ndarray, list[str]]:
     """The matrix that moves a sequence onto the reference, and any doubt about it."""
+    if moving.brain is fixed.brain:
+        return np.eye(4), []
     both = f"The {titles[1]} and the {titles[0]}"
     brain = fixed.brain.voxels > 0.5
     shared = np.count_nonzero(brain & (on_grid(moving.brain, fixed.brain) > 0.5)) * fixed.brain.voxel_ml
     if shared < LEAST_OVERLAP * min(fixed.brain_ml, moving.brain_ml):
-        raise InputError(f"{both} do not overlap. Give sequences of one visit, with their original positions.")
-    if fixed.is_bare and moving.is_bare and same_grid(fixed.image, moving.image):
-        differing = np.count_nonzero((fixed.image.voxels != 0) != (moving.image.voxels != 0))
-        if differing < 0.01 * np.count_nonzero(fixed.image.voxels):
-            return np.eye(4), []
+        raise InputError(
+            f"{both} do not overlap. Give sequences of one visit, with their original positions.", "not_aligned"
+        )
 
     # The brains' middles are the better start, unless one scan shows less of the brain than the other.
     between = moving.middle_mm - fixed.middle_mm
     starts = [np.zeros(3)] if np.linalg.norm(between) < 3 else [between, np.zeros(3)]
-    region = ndimage.binary_dilation(brain, iterations=6 // VOXEL_MM) & (fixed.small.voxels != 0)
+    region = grown(brain, 4 // VOXEL_MM) & (fixed.small.voxels != 0)
     tries = []
     for start in starts:
         matrix = register(fixed.small, region, moving.small, start)
@@ -37,7 +37,7 @@ def align(fixed: Look, moving: Look, titles: tuple[str, str]) -> tuple[np.ndarra
             break
     agreement, matrix = max(tries, key=lambda one: one[0])
     if agreement < LEAST_FIT:
-        raise InputError(f"{both} could not be aligned. Check that they show the same head.")
+        raise InputError(f"{both} could not be aligned. Check that they show the same head.", "not_aligned")
     doubts = [f"{both} fit each other poorly. Check their alignment."] if agreement < GOOD_FIT else []
     return (np.eye(4) if moved_mm(matrix, fixed) < STILL_MM else matrix), doubts
 
@@ -54,4 +54,4 @@ def _agreement(fixed: Look, moving: Look, matrix: np.ndarray) -> float:
     if fixed.is_bare and moving.is_bare and abs(fixed.brain_ml / moving.brain_ml - 1) < 0.1:
         covered[...] = True
     ours, theirs = ((on_grid(part, fixed.small) > 0.5) & covered for part in (fixed.brain, moving.brain.moved(matrix)))
-    return 2 * np.count_nonzero(ours & theirs) / max(np.count_nonzero(ours) + np.count_nonzero(theirs), 1)
+    return float(2 * np.sum(ours & theirs) / (np.sum(ours) + np.sum(theirs) + 1))

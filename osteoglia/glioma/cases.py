@@ -6,10 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from osteoglia.errors import InputError
-from osteoglia.glioma.names import is_mask_name
 from osteoglia.glioma.regions import SEQUENCES
 from osteoglia.glioma.study import Study, read_study
-from osteoglia.imaging.files import image_files, read_image
+from osteoglia.imaging.files import image_files, is_mask_name, read_image
 from osteoglia.imaging.image import Image
 from osteoglia.tables import read_table
 
@@ -45,6 +44,7 @@ class Case:
         if self.row.get("seg"):
             return read_image(self._path("seg"), "mask", is_labels=True)
         masks = [path for path in image_files(self.folder) if is_mask_name(path.name)] if self.folder.is_dir() else []
+        masks = [path for path in masks if not re.search("brain[-_ ]?mask", path.name.lower())]
         masks = [path for path in masks if re.search(r"(?<![a-z])seg\.", path.name.lower())] or masks
         if len(masks) != 1:
             raise InputError(f"It has {len(masks)} files named as a mask. Give it one, named seg.nii.gz.")

@@ -1,21 +1,21 @@
-"""One look at one sequence: where its brain is, and which sequence it appears to be."""
+"""One look at one sequence: where its brain is, and whether it has a skull."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from osteoglia.errors import InputError
-from osteoglia.glioma.regions import SEQUENCES
-from osteoglia.imaging.frames import box_of, grid_around, on_grid
+from osteoglia.imaging.boxes import box_of
+from osteoglia.imaging.frames import grid_around, on_grid, same_grid
 from osteoglia.imaging.image import Image
+from osteoglia.imaging.masks import grown, largest_part
 from osteoglia.models.model import Model, sigmoid
 
 VOXEL_MM = 2
 MAX_EXTENT_MM = 500
 LEAST_BRAIN_ML = 300
-BARE_SHARE = 0.8
-"""An image counts as stripped of its skull when this much of what is not zero is brain."""
+BARE_SHARE = 0.1
+"""An image counts as stripped of its skull when under this much of it lies well outside the brain."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,8 +27,6 @@ class Look:
     brain: Image
     """The chance of brain, on the grid of `small`."""
     is_bare: bool
-    votes: dict[str, float]
-    """The logarithm of the chance that this is each sequence."""
 
     @property
     def brain_ml(self) -> float:
@@ -47,30 +45,34 @@ def head_input(values: np.ndarray, gain: float = 1) -> np.ndarray:
     return np.log1p(np.maximum(values, 0) * np.float32(2 * gain / max(level, 1e-20)))
 
 
-def look_at(image: Image, title: str, model: Model) -> Look:
+def look_at(image: Image, title: str, model: Model, like: Look | None = None) -> Look:
+    """An image with no skull and the outline of `like` is that same brain, prepared by another tool."""
     image = _magnitudes(image, title)
+    if like and like.is_bare and same_grid(image, like.image):
+        differing = np.count_nonzero((like.image.voxels != 0) != (image.voxels != 0))
+        if differing < 0.01 * np.count_nonzero(image.voxels):
+            return Look(image, Image(on_grid(image, like.small), like.small.affine), like.brain, True)
     if (image.size * image.spacing_mm).max() > MAX_EXTENT_MM:
-        raise InputError(f"The {title} measures over {MAX_EXTENT_MM} mm, which no head does. Check its voxel size.")
+        raise InputError(
+            f"The {title} measures over {MAX_EXTENT_MM} mm, which no head does. Check its voxel size.", "too_large"
+        )
     grid = grid_around(image.corners_mm, image, VOXEL_MM, 16)
     values = on_grid(image, grid)
-    logits = model.run("head", head_input(values)[None, None])[0]
-    chance = sigmoid(logits[0])
-    parts, count = ndimage.label(chance > 0.5)
-    brain = parts == np.bincount(parts[parts > 0], minlength=2).argmax() if count else parts > 0
+    chance = sigmoid(model.run("brain", head_input(values)[None, None])[0, 0])
+    brain = largest_part(chance > 0.5)
     if np.count_nonzero(brain) * grid.voxel_ml < LEAST_BRAIN_ML:
-        raise InputError(f"No brain was found in the {title}. Give an MRI of the whole head, and check its voxel size.")
-    chance[(parts > 0) & ~brain] = 0
+        raise InputError(
+            f"No brain was found in the {title}. Give an MRI of the whole head, and check its voxel size.", "no_brain"
+        )
+    chance[(chance > 0.5) & ~brain] = 0
     low, middle, high = np.percentile(values[brain], [10, 50, 90])
     if high - low < 0.06 * middle:
-        raise InputError(f"The {title} shows no contrast within the brain, as a CT does. Give an MRI.")
-    votes = np.array([plane[brain].mean() for plane in logits[1:]], float)
-    return Look(
-        image,
-        Image(values, grid.affine),
-        Image(chance, grid.affine),
-        np.count_nonzero(brain) > BARE_SHARE * np.count_nonzero(values > 0.15 * middle),
-        dict(zip(SEQUENCES, (votes - np.logaddexp.reduce(votes)).tolist(), strict=True)),
-    )
+        raise InputError(
+            f"The {title} shows no contrast within the brain, as a CT does. Give an MRI.", "wrong_modality"
+        )
+    tissue = values > 0.1 * middle
+    beyond = np.count_nonzero(tissue & ~grown(brain)) / np.count_nonzero(tissue)
+    return Look(image, Image(values, grid.affine), Image(chance, grid.affine), bool(beyond < BARE_SHARE))
 
 
 def _magnitudes(image: Image, title: str) -> Image:
@@ -78,10 +80,10 @@ def _magnitudes(image: Image, title: str) -> Image:
     voxels = image.voxels
     thin = voxels[::3, ::3, ::3].astype(np.float32).ravel()
     if thin.min() == thin.max():
-        raise InputError(f"The {title} is empty: every voxel has the same value. Export it again.")
+        raise InputError(f"The {title} is empty: every voxel has the same value. Export it again.", "empty")
     tissue = thin[(thin > -300) & (thin != 0)]
     if np.mean(thin < -300) > 0.03 and tissue.size > 0.02 * thin.size and -120 < np.median(tissue) < 120:
-        raise InputError(f"The {title} holds Hounsfield units, so it is a CT. Give an MRI.")
+        raise InputError(f"The {title} holds Hounsfield units, so it is a CT. Give an MRI.", "wrong_modality")
     background = thin[0] if np.mean(thin == thin[0]) > 0.2 else 0
     signal = thin[thin != background]
     if background != 0 or np.mean(signal < 0) > 0.2:

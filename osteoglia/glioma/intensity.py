@@ -1,5 +1,6 @@
 """Bringing MRI values, which have no unit, to one scale."""
 
+import math
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -28,9 +29,7 @@ def normalised(values: np.ndarray, inside: np.ndarray) -> np.ndarray:
     planes: dict[int, np.ndarray] = {}
     for term, weight in zip(terms, weights, strict=True):
         absent = min(set(range(3)) - set(term))
-        part = np.float32(weight)
-        for axis in term:
-            part = part * grids[axis]
+        part = math.prod((grids[axis] for axis in term), start=np.array(weight, np.float32))
         planes[absent] = planes.get(absent, np.float32(0)) + part
     for plane in planes.values():
         result *= np.exp(-plane)

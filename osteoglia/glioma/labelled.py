@@ -10,7 +10,8 @@ from osteoglia.glioma import labels
 from osteoglia.glioma.cases import Case
 from osteoglia.glioma.prepare import prepare
 from osteoglia.glioma.regions import REGIONS, SEQUENCES, judged
-from osteoglia.imaging.frames import blank, box_of, on_grid, same_grid
+from osteoglia.imaging.boxes import box_of
+from osteoglia.imaging.frames import blank, on_grid, same_grid
 from osteoglia.imaging.image import Image
 from osteoglia.models.model import Model
 

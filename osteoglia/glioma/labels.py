@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from osteoglia.errors import InputError
+from osteoglia.imaging.masks import rim
 
 CONVENTIONS = {"brats2021": (2, 1, 4), "brats2023": (2, 1, 3), "msd": (1, 2, 3)}
 """The values of oedema, necrosis and enhancing tumour: the order of depth."""
@@ -35,8 +35,8 @@ class Evidence:
         sizeable = [value for value in values if counts[value] >= LEAST_VOXELS]
         outermost = brightest = None
         if {1, 2} <= set(sizeable):
-            surface = mask[ndimage.binary_dilation(mask == 0, border_value=1)]
-            lead = (np.count_nonzero(surface == 1) - np.count_nonzero(surface == 2)) / np.count_nonzero(surface)
+            surface = mask[rim(mask != 0)]
+            lead = (np.count_nonzero(surface == 1) - np.count_nonzero(surface == 2)) / len(surface)
             outermost = None if abs(lead) < CLEAR_LEAD else 1 if lead > 0 else 2
         if t1c is not None and len(sizeable) > 1:
             *_, (second, _), (first, value) = sorted((float(t1c[mask == value].mean()), value) for value in sizeable)

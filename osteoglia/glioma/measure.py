@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from osteoglia.glioma.regions import DEPTH_OF_LABEL, REGIONS
-from osteoglia.imaging.frames import box_of
+from osteoglia.imaging.boxes import box_of
 from osteoglia.imaging.image import Image
+from osteoglia.imaging.masks import parts_of, rim
 
 PLANES = ("sagittal", "coronal", "axial")
 THIN_MM = 2.05
@@ -41,7 +41,7 @@ def measure(labels: Image, regions: tuple[str, ...]) -> Measures:
     labels = labels.cropped(box_of(labels.voxels))
     depth = DEPTH_OF_LABEL[labels.voxels]
     masks = {region: depth > REGIONS.index(region) for region in regions}
-    parts_ml = np.bincount(ndimage.label(depth > 0, np.ones((3, 3, 3)))[0].ravel())[1:] * labels.voxel_ml
+    parts_ml = parts_of(depth > 0, by_corners=True)[1] * labels.voxel_ml
     return Measures(
         dict.fromkeys(REGIONS) | {r: round(np.count_nonzero(mask) * labels.voxel_ml, 2) for r, mask in masks.items()},
         dict.fromkeys(REGIONS) | {r: _diameters(Image(mask, labels.affine)) for r, mask in masks.items()},
@@ -58,13 +58,17 @@ def _diameters(mask: Image) -> Diameters | None:
     basis, to_plane = np.linalg.qr(mask.affine[:3, within])
     pixel_mm = float(mask.spacing_mm[within].mean())
     best, largest = None, 0.0
-    for index, plane in enumerate(np.moveaxis(mask.voxels, 2 - across, 0)):
-        parts, _ = ndimage.label(plane, np.ones((3, 3)))
-        for number, box in enumerate(ndimage.find_objects(parts), 1):
-            part = parts[box] == number
-            if np.sum((np.array(part.shape) * mask.spacing_mm[within] + pixel_mm) ** 2) < largest:
-                continue
-            edge = np.argwhere(part & ~ndimage.binary_erosion(part)) + np.array([side.start for side in box])
+    planes = np.moveaxis(mask.voxels, 2 - across, 0)
+    # With a blank between each two, the slices' parts can all be found at once. The largest come first.
+    sheet = np.pad(planes, [(0, 0), (0, 1), (0, 0)]).reshape(-1, planes.shape[2])
+    parts, sizes = parts_of(sheet, by_corners=True)
+    edges = np.argwhere(rim(sheet))
+    owners = parts[tuple(edges.T)]
+    for number in np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]:
+        edge = edges[owners == number]
+        index = edge[0, 0] // (planes.shape[1] + 1)
+        edge[:, 0] %= planes.shape[1] + 1
+        if np.sum((np.ptp(edge, axis=0) * mask.spacing_mm[within] + 2 * pixel_mm) ** 2) > largest:
             lines = _cross(edge @ to_plane.T, pixel_mm)
             lengths = np.linalg.norm(lines[:, 1] - lines[:, 0], axis=1)
             if lengths.prod() > largest:

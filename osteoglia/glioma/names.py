@@ -35,14 +35,15 @@ def sequence_named(name: str, has_contrast_agent: bool = False) -> str | None:
 
 def sequences_named(names: Sequence[str]) -> list[str | None]:
     """Of files that belong together. The start that they share is the case's name, which may hold any word."""
-    shared = re.sub(r"[^\W_]*$", "", os.path.commonprefix(names)) if len(names) > 1 else ""
+    shared = re.sub(r"[^\W_]*$", "", os.path.commonprefix(names)) if len(names) > 1 else ""  # noqa: RUF071
     short = [sequence_named(name.removeprefix(shared)) for name in names]
     return short if len(set(short) - {None}) > 1 else [sequence_named(name) for name in names]
 
 
-def is_mask_name(name: str) -> bool:
-    text = _words(name)
-    return _has(text, r"seg|segmentation|mask|labels?|truth|gt|tumou?r") and not _has(text, r"brain ?mask")
+def case_of(name: str) -> str:
+    """A file's name without its sequence or channel number, and what follows that."""
+    ends = list(re.finditer(r"(^|[-_ .])(t1|t2|flair|000\d\.)", name, re.IGNORECASE))
+    return name[: ends[-1].start()] if ends else name
 
 
 def _words(name: str) -> str:

@@ -9,7 +9,8 @@ from osteoglia.glioma.prepare import Prepared
 from osteoglia.glioma.regions import COLOURS, DEPTH_OF_LABEL, REGION_TITLES, REGIONS, TITLES
 from osteoglia.glioma.result import Result
 from osteoglia.glioma.segment import Tumour
-from osteoglia.imaging.frames import blank, box_of, on_grid, own_frame
+from osteoglia.imaging.boxes import box_of
+from osteoglia.imaging.frames import blank, on_grid, own_frame
 from osteoglia.imaging.image import Image
 
 SIDE, PIXEL_MM = 280, 0.8

@@ -1,13 +1,14 @@
 """The whole job: a study on disk to a result, and a result to its files."""
 
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import SimpleITK as sitk
 
 from osteoglia.errors import InputError
+from osteoglia.glioma.findings import findings_of
 from osteoglia.glioma.models import GliomaModels
 from osteoglia.glioma.overview import overview
 from osteoglia.glioma.prepare import Prepared, prepare
@@ -16,10 +17,11 @@ from osteoglia.glioma.result import Result
 from osteoglia.glioma.review import result_of
 from osteoglia.glioma.segment import Tumour, regions_for, segment
 from osteoglia.glioma.study import Study, read_study
-from osteoglia.imaging.files import read_image
+from osteoglia.imaging.files import read_image, write_nifti
 from osteoglia.imaging.frames import same_grid
 from osteoglia.imaging.image import Image
 from osteoglia.outputs import RESULT, digest, kept_corrections, staged
+from osteoglia.pacs import findings as pacs
 
 MASK, OVERVIEW = "tumour.nii.gz", "overview.png"
 
@@ -42,6 +44,7 @@ def segment_glioma(
     order: Sequence[str] = (),
     mask: Path | str | None = None,
     trust_names: bool = False,
+    dicom: bool = False,
     models: GliomaModels | None = None,
 ) -> Result:
     """What `osteoglia glioma segment` does. With no `output`, nothing is written. Bad input raises InputError."""
@@ -51,7 +54,7 @@ def segment_glioma(
     kept = [] if output is None else files_to_keep(Path(output), inputs, mask_file)
     analysis = analyse(read_study(folder, given, order), models or GliomaModels(), mask_file, trust_names)
     if output is not None:
-        write_outputs(analysis, Path(output), kept)
+        write_outputs(analysis, Path(output), kept, dicom)
     return analysis.result
 
 
@@ -68,13 +71,17 @@ def corrected(labels: Image, prepared: Prepared, models: GliomaModels) -> Tumour
     """A user's mask, which has the labels that we write."""
     grid = prepared.grid
     if not np.isin(np.unique(labels.voxels[labels.voxels != 0]), range(ENHANCING + 1)).all():
-        raise InputError("The mask has labels other than 1 (necrosis), 2 (oedema) and 3 (enhancing). Relabel it.")
+        raise InputError(
+            "The mask has labels other than 1 (necrosis), 2 (oedema) and 3 (enhancing). Relabel it.", "bad_correction"
+        )
     labels = Image(labels.voxels.astype(np.uint8), labels.affine, is_labels=True)
     if not same_grid(labels, grid):
         own_ml = np.count_nonzero(labels.voxels) * labels.voxel_ml
         labels = labels.resampled(grid.affine, grid.size, 0)
         if np.count_nonzero(labels.voxels) * labels.voxel_ml < 0.7 * own_ml:
-            raise InputError(f"The mask does not lie on the {TITLES[prepared.reference]}. Give this study's mask.")
+            raise InputError(
+                f"The mask does not lie on the {TITLES[prepared.reference]}. Give this study's mask.", "bad_correction"
+            )
     return Tumour(Image(labels.voxels, grid.affine, is_labels=True), regions_for(prepared.images, models.tumour))
 
 
@@ -82,12 +89,21 @@ def files_to_keep(folder: Path, inputs: Sequence[Path], mask_file: Path | None =
     return kept_corrections(folder, (RESULT, OVERVIEW, MASK), inputs, {MASK: ("--mask", mask_file)})
 
 
-def write_outputs(analysis: Analysis, folder: Path, kept: Sequence[str] = ()) -> None:
+def write_outputs(analysis: Analysis, folder: Path, kept: Sequence[str] = (), dicom: bool = False) -> None:
     """Write every file but those named in `kept`."""
-    with staged(folder, last=RESULT) as staging:
+    scan = analysis.prepared.study.scans[analysis.prepared.reference]
+    if dicom:
+        pacs.check_source(scan)
+    with staged(folder, last=RESULT, outdated=pacs.FILES) as staging:
         if MASK not in kept:
-            sitk.WriteImage(analysis.tumour.labels.to_sitk(), str(staging / MASK), True, 1)
-        # A corrected mask is not ours to replace later.
-        digests = {} if analysis.result.corrected else {MASK: digest(staging / MASK)}
-        overview(analysis.prepared, analysis.tumour, analysis.result).save(staging / OVERVIEW, compress_level=1)
+            write_nifti(staging / MASK, analysis.tumour.labels)
+        digests = {path.name: digest(path) for path in staging.iterdir()}
+        picture = overview(analysis.prepared, analysis.tumour, analysis.result)
+        picture.save(staging / OVERVIEW, compress_level=1)
+        if dicom:
+            from osteoglia.pacs.write import write_dicom  # Its libraries take a second to import.
+
+            picture.save(pdf := io.BytesIO(), "PDF", resolution=120, quality=95)
+            findings = findings_of(analysis.tumour, analysis.result)
+            write_dicom(staging, scan, analysis.tumour.labels, findings, pdf.getvalue())
         (staging / RESULT).write_text(analysis.result.to_json(generated_sha256=digests), encoding="utf-8")

@@ -2,19 +2,21 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from scipy import ndimage
 
 from osteoglia.errors import InputError
 from osteoglia.glioma.align import align, moved_mm
 from osteoglia.glioma.head import Look, look_at
-from osteoglia.glioma.identity import check_names, fit
+from osteoglia.glioma.identity import check_names, fit, votes_for
 from osteoglia.glioma.intensity import normalised
 from osteoglia.glioma.regions import SEQUENCES, TITLES, judged
 from osteoglia.glioma.study import Study
-from osteoglia.imaging.frames import blank, box_of, grid_around, on_grid
+from osteoglia.imaging.boxes import box_of
+from osteoglia.imaging.frames import blank, grid_around, on_grid
 from osteoglia.imaging.image import Image
+from osteoglia.imaging.masks import filled, grown, largest_part
 from osteoglia.models.model import Model
 
 BRAIN_CHANCE = 0.35
@@ -51,14 +53,22 @@ class Prepared:
 
 def prepare(study: Study, model: Model, trust_names: bool = False) -> Prepared:
     if not judged(study.scans):
-        raise InputError("A T1 without contrast does not show a glioma well enough. Add a FLAIR, a T2 or a T1c.")
+        raise InputError(
+            "A T1 without contrast does not show a glioma well enough. Add a FLAIR, a T2 or a T1c.", "sequence_missing"
+        )
     with ThreadPoolExecutor(len(SEQUENCES)) as pool:
-        seen = list(pool.map(lambda name: look_at(study.scans[name].image, TITLES[name], model), study.scans))
-        if (order := study.other_order) and fit(seen, order) > fit(seen, list(study.scans)):
+        first = look_at(study.scans[study.reference].image, TITLES[study.reference], model)
+
+        def look(name: str) -> Look:
+            return first if name == study.reference else look_at(study.scans[name].image, TITLES[name], model, first)
+
+        seen = list(pool.map(look, study.scans))
+        votes = list(pool.map(partial(votes_for, model=model), seen))
+        if (order := study.other_order) and fit(votes, order) > fit(votes, list(study.scans)):
             scans, sources = study.scans.values(), study.sources.values()
             study = Study(dict(zip(order, scans, strict=True)), dict(zip(order, sources, strict=True)))
         looks = dict(zip(study.scans, seen, strict=True))
-        doubts = check_names(looks, trust_names)
+        doubts = check_names(looks, votes, trust_names)
         reference, fixed = study.reference, looks[study.reference]
 
         others = [name for name in looks if name != reference]
@@ -104,13 +114,12 @@ def _brain(looks: dict[str, Look], motions: dict[str, np.ndarray], fixed: Look) 
         cores = [brain.cropped(box_of(brain.voxels > 0.5, 3)).corners_mm for _, brain in moved]
         small = grid_around(np.concatenate(cores), fixed.image, 2)
         # A scan has no say on what lies beyond its last slice.
-        says = [ndimage.binary_closing(on_grid(image, small) != 0) for image, _ in moved]
+        says = [~grown(~grown(on_grid(image, small) != 0)) for image, _ in moved]
         chance = sum(on_grid(brain, small) * say for (_, brain), say in zip(moved, says, strict=True))
         chance = chance / np.maximum(np.sum(says, 0), 1)
-        parts_found, _ = ndimage.label(chance > BRAIN_CHANCE)
-        main = parts_found == np.bincount(parts_found[parts_found > 0]).argmax()
-        chance[(parts_found > 0) & ~main] = 0
-        chance[ndimage.binary_fill_holes(main) & ~main] = 1
+        main = largest_part(chance > BRAIN_CHANCE)
+        chance[(chance > BRAIN_CHANCE) & ~main] = 0
+        chance[filled(main) & ~main] = 1
         grid = grid_around(small.corners_mm, fixed.image, 1)
         mask = on_grid(Image(chance, small.affine), grid) > BRAIN_CHANCE
     return Image(mask, grid.affine, is_labels=True).cropped(box_of(mask))

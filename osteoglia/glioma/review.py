@@ -8,7 +8,8 @@ from osteoglia.glioma.prepare import Prepared
 from osteoglia.glioma.regions import REGION_TITLES, REGIONS, SHOWN_BY, TITLES, judged
 from osteoglia.glioma.result import SMALLEST_ML, Result
 from osteoglia.glioma.segment import Tumour
-from osteoglia.imaging.frames import box_of, on_grid
+from osteoglia.imaging.boxes import box_of
+from osteoglia.imaging.frames import on_grid
 from osteoglia.imaging.image import Image
 
 LEAST_CERTAINTY = 0.85

@@ -8,7 +8,8 @@ from scipy import ndimage
 from osteoglia.glioma.labelled import Labelled
 from osteoglia.glioma.regions import DEPTH_OF_LABEL, REGIONS
 from osteoglia.glioma.segment import chances_of, outline, regions_for
-from osteoglia.imaging.frames import box_of
+from osteoglia.imaging.boxes import box_of
+from osteoglia.imaging.masks import rim
 from osteoglia.models.model import Model
 
 
@@ -34,9 +35,9 @@ def score_case(one: Labelled, model: Model, distances: bool = True) -> dict[str,
     box = box_of(found | true, 1)
     spacing_mm = one.grid.spacing_mm[::-1] if distances else None
     return {
-        region: score(*(depth[box] > REGIONS.index(region) for depth in (found, true)), one.grid.voxel_ml, spacing_mm)
-        for region in regions_for(one.sequences, model)
-        if region in one.regions
+        region: score(found[box] > depth, true[box] > depth, one.grid.voxel_ml, spacing_mm)
+        for depth, region in enumerate(REGIONS)
+        if region in one.regions and region in regions_for(one.sequences, model)
     }
 
 
@@ -45,7 +46,7 @@ def score(found: np.ndarray, true: np.ndarray, voxel_ml: float, spacing_mm: np.n
     dice = 2 * np.count_nonzero(found & true) / sum(sizes) if any(sizes) else 1.0
     distance = None if any(sizes) else 0.0
     if all(sizes) and spacing_mm is not None:
-        a, b = (mask & ~ndimage.binary_erosion(mask) for mask in (found, true))
+        a, b = rim(found), rim(true)
         ways = (ndimage.distance_transform_edt(~to, spacing_mm)[start] for start, to in ((a, b), (b, a)))
         distance = round(float(max(np.percentile(way, 95) for way in ways)), 2)
     return Score(round(dice, 4), distance, round(sizes[0] * voxel_ml, 2), round(sizes[1] * voxel_ml, 2))

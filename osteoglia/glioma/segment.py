@@ -4,13 +4,14 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
 
 from osteoglia.errors import InputError
 from osteoglia.glioma.prepare import Prepared
 from osteoglia.glioma.regions import LABEL_OF_DEPTH, REGIONS, judged
-from osteoglia.imaging.frames import box_of, on_grid
+from osteoglia.imaging.boxes import box_of
+from osteoglia.imaging.frames import on_grid
 from osteoglia.imaging.image import Image
+from osteoglia.imaging.masks import parts_of
 from osteoglia.models.model import Model, sigmoid
 
 MULTIPLE = 16
@@ -37,7 +38,9 @@ class Tumour:
 def regions_for(sequences: Collection[str], model: Model) -> tuple[str, ...]:
     given = REGIONS[: model.card.networks["fine"]["outputs"]]
     if not (regions := tuple(region for region in judged(sequences) if region in given)):
-        raise InputError("This model gives the whole tumour only, which needs a FLAIR or a T2. Add one.")
+        raise InputError(
+            "This model gives the whole tumour only, which needs a FLAIR or a T2. Add one.", "sequence_missing"
+        )
     return regions
 
 
@@ -56,7 +59,7 @@ def chances_of(channels: np.ndarray, regions: tuple[str, ...], model: Model) -> 
         for axis in (1, 2, 3):
             even = np.add(*(even[(slice(None),) * axis + (slice(first, None, 2),)] for first in (0, 1)))
         coarse = _run(model, "coarse", even / 8, MIRRORS[:2])[REGIONS.index(regions[0])]
-        parts, _ = ndimage.label(coarse > SUSPECT)
+        parts, _ = parts_of(coarse > SUSPECT)
         found = np.isin(parts, np.unique(parts[coarse > 0.5]))
         if found.any():
             box = tuple(_widened(part, side) for part, side in zip(box_of(found), shape, strict=True))
@@ -85,19 +88,17 @@ def _run(model: Model, network: str, channels: np.ndarray, mirrors: tuple[tuple[
     shape = channels.shape[1:]
     lacking = [-side % MULTIPLE for side in shape]
     padded = np.pad(channels, [(0, 0), *((n // 2, n - n // 2) for n in lacking)])[None]
-    inner = [slice(n // 2, n // 2 + side) for n, side in zip(lacking, shape, strict=True)]
-    total = sum(sigmoid(np.flip(model.run(network, np.flip(padded, axes)), axes)[0, :, *inner]) for axes in mirrors)
-    return np.asarray(total / len(mirrors))
+    z, y, x = [slice(n // 2, n // 2 + side) for n, side in zip(lacking, shape, strict=True)]
+    logits = (np.flip(model.run(network, np.flip(padded, axes)), axes)[0, :, z, y, x] for axes in mirrors)
+    return np.asarray(sum(map(sigmoid, logits)) / len(mirrors))
 
 
 def outline(chances: np.ndarray, place: Image, grid: Image, regions: tuple[str, ...]) -> Tumour:
     """From chances on the grid of `place` to labels on `grid`."""
     depths = [REGIONS.index(region) for region in regions]
     outer = chances[depths].max(0)
-    parts, count = ndimage.label(outer > 0.5)
-    sizes_ml = np.bincount(parts.ravel(), minlength=count + 1) * place.voxel_ml
-    sizes_ml[0] = 0
-    kept = (sizes_ml >= SPECK_ML)[parts]
+    parts, sizes = parts_of(outer > 0.5)
+    kept = (sizes * place.voxel_ml >= SPECK_ML)[parts]
     voxels = np.zeros(grid.voxels.shape, np.uint8)
     if not kept.any():
         return Tumour(Image(voxels, grid.affine, is_labels=True), regions)

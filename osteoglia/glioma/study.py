@@ -12,10 +12,10 @@ from pathlib import Path
 from osteoglia.errors import InputError
 from osteoglia.glioma.names import sequence_named, sequences_named
 from osteoglia.glioma.regions import SEQUENCES, TITLES
-from osteoglia.imaging.files import image_files, read_volumes
+from osteoglia.imaging.files import SUFFIXES, image_files, read_volumes
 from osteoglia.imaging.scan import Scan, read_series
-from osteoglia.imaging.series import Series, choose, find_series
-from osteoglia.imaging.source import scans_at
+from osteoglia.imaging.series import Series, choose, find_series, series_in
+from osteoglia.imaging.source import as_folder, scans_at
 
 NUMBERED_ORDERS = (SEQUENCES, ("flair", "t1", "t1c", "t2"))
 """nnU-Net's order for BraTS, and the Medical Segmentation Decathlon's."""
@@ -60,22 +60,41 @@ def read_study(
     if study is None and not given:
         raise InputError(f"No images were given. Give a study's folder, or its sequences. {HOW_TO_NAME}")
     if study is not None and not study.exists():
-        raise InputError("The study's file or folder does not exist. Check its path.")
-    if study is None:
-        pass
-    elif not study.is_dir():
-        choices = _stacked(study, order)
-    elif numbered := [path for path in image_files(study) if re.search(r"_000\d\.", path.name)]:
-        choices, other_order = _numbered(numbered, order)
-    elif not (choices := _named(image_files(study), given)):
-        choices = _dicom(study, given)
+        raise InputError("The study's file or folder does not exist. Check its path.", "missing")
+    if study is not None:
+        study, unpacked = as_folder(study)
+        if not study.is_dir():
+            choices = _stacked(study, order)
+        else:
+            choices, other_order = _of_files(image_files(study), given, order)
+            choices = choices or _dicom(find_series(study, unpacked), given)
+    return _read_all(choices, given, other_order)
+
+
+def study_of_files(paths: Sequence[Path]) -> Study:
+    """From one case's image files, or from its DICOM files."""
+    choices, other_order = _of_files([path for path in paths if path.name.lower().endswith(SUFFIXES)], {}, ())
+    return _read_all(choices or _dicom(series_in(paths), {}), {}, other_order)
+
+
+def _of_files(
+    paths: list[Path], given: Mapping[str, Path | str], order: Sequence[str]
+) -> tuple[Choices, Sequence[str]]:
+    if numbered := [path for path in paths if re.search(r"_000\d\.", path.name) and not sequence_named(path.name)]:
+        return _numbered(numbered, order)
+    return _named(paths, given), ()
+
+
+def _read_all(choices: Choices, given: Mapping[str, Path | str], other_order: Sequence[str]) -> Study:
     for name, path in given.items():
         if name not in choices or Path(path).exists():
             choices[name] = (f"given as {TITLES[name]}", partial(_read, Path(path), name))
     with ThreadPoolExecutor(len(SEQUENCES)) as pool:
         scans = dict(zip(choices, pool.map(lambda choice: choice[1](), choices.values()), strict=True))
     if len({scan.header.patient_id for scan in scans.values()} - {None}) > 1:
-        raise InputError("The sequences have different patient IDs. Give the sequences of one patient.")
+        raise InputError(
+            "The sequences have different patient IDs. Give the sequences of one patient.", "several_patients"
+        )
     return Study(scans, {name: source for name, (source, _) in choices.items()}, () if given else other_order)
 
 
@@ -87,7 +106,8 @@ def _ordered(order: Sequence[str], count: int) -> list[str]:
     names = [sequence_named(word) or "" for word in order]
     if len(names) != count or "" in names or len(set(names)) < count:
         raise InputError(
-            f"There are {count} volumes. Name each once with --order, such as {','.join(SEQUENCES[-count:])}."
+            f"There are {count} volumes. Name each once with --order, such as {','.join(SEQUENCES[-count:])}.",
+            "ambiguous",
         )
     return names
 
@@ -96,7 +116,9 @@ def _stacked(path: Path, order: Sequence[str]) -> Choices:
     volumes = read_volumes(path, "study")
     if len(volumes) == 1 and not order:
         if not (name := sequence_named(path.name)):
-            raise InputError("The file's name does not say which sequence it is. Give it with --flair, --t2 or --t1c.")
+            raise InputError(
+                "The file's name does not say which sequence it is. Give it with --flair, --t2 or --t1c.", "ambiguous"
+            )
         return {name: ("by its file's name", partial(Scan, volumes[0]))}
     names = _ordered(order, len(volumes))
     return {name: (f"volume {n + 1} of the file", partial(Scan, volumes[n])) for n, name in enumerate(names)}
@@ -105,14 +127,18 @@ def _stacked(path: Path, order: Sequence[str]) -> Choices:
 def _numbered(paths: list[Path], order: Sequence[str]) -> tuple[Choices, Sequence[str]]:
     numbers = [int(re.findall(r"_(000\d)\.", path.name)[-1]) for path in paths]
     if len(set(numbers)) < len(numbers):
-        raise InputError(f"The folder holds the numbered files of several cases. Give one case's. {HOW_TO_NAME}")
+        raise InputError(
+            f"The folder holds the numbered files of several cases. Give one case's. {HOW_TO_NAME}", "ambiguous"
+        )
     listings = [listing for folder in paths[0].parents[:2] if (listing := folder / "dataset.json").is_file()]
     if listings and not order:
         try:
             fields = json.loads(listings[0].read_bytes())
             order = [(fields.get("channel_names") or fields["modality"])[str(number)] for number in numbers]
         except (ValueError, KeyError, TypeError, AttributeError) as error:
-            raise InputError("dataset.json does not name every channel. Name them with --order.") from error
+            raise InputError(
+                "dataset.json does not name every channel. Name them with --order.", "ambiguous"
+            ) from error
     is_open = not order and numbers == [0, 1, 2, 3]
     names = _ordered(NUMBERED_ORDERS[0] if is_open else order, len(paths))
     return {
@@ -128,24 +154,28 @@ def _named(paths: list[Path], given: Mapping[str, Path | str]) -> Choices:
             continue
         if name and name not in given:
             if name in choices:
-                raise InputError(f"Several files in the folder are named as {TITLES[name]}. Choose with --{name}.")
+                raise InputError(
+                    f"Several files in the folder are named as {TITLES[name]}. Choose with --{name}.", "ambiguous"
+                )
             choices[name] = ("by its file's name", partial(_read, path, name))
     return choices
 
 
-def _dicom(folder: Path, given: Mapping[str, Path | str]) -> Choices:
-    found = find_series(folder)
+def _dicom(found: list[Series], given: Mapping[str, Path | str]) -> Choices:
     if not found and given:
         return {}
     if not found:
-        raise InputError(f"The folder holds no DICOM series and no files named for their sequence. {HOW_TO_NAME}")
+        raise InputError(
+            f"The folder holds no DICOM series and no files named for their sequence. {HOW_TO_NAME}", "no_images"
+        )
     asked = {name: choose(found, "MR", str(key), None)[0] for name, key in given.items() if not Path(key).exists()}
     stacks = choose(found, "MR", None, None)
     named = [(name, stack) for stack in stacks if stack not in asked.values() and (name := _series_name(stack))]
     if not (pool := list(asked.values()) or [stack for _, stack in named]):
         numbers = ", ".join(str(stack.header.series_number) for stack in stacks[:20])
         raise InputError(
-            f"No series is described as T1, T2 or FLAIR. Choose among series {numbers} by number, as in --flair 5."
+            f"No series is described as T1, T2 or FLAIR. Choose among series {numbers} by number, as in --flair 5.",
+            "sequence_missing",
         )
     latest = max(pool, key=lambda stack: stack.header.study_date or date.min).header
     choices: Choices = {}

@@ -73,16 +73,6 @@ def _copied(volume: Volume, grid: Grid) -> np.ndarray:
     return result
 
 
-def box_of(mask: np.ndarray, margin: int = 0) -> tuple[slice, ...]:
-    """Around the voxels that are not zero, or around the first voxel if there are none."""
-    box: list[slice] = []
-    for axis in range(mask.ndim):
-        span = np.flatnonzero(mask[tuple(box)].any(tuple(set(range(mask.ndim)) - {axis})))
-        first, last = (int(span[0]), int(span[-1])) if len(span) else (0, 0)
-        box.append(slice(max(first - margin, 0), min(last + 1 + margin, mask.shape[axis])))
-    return tuple(box)
-
-
 def grid_around(points_mm: np.ndarray, like: Image, voxel_mm: float, multiple: int = 1) -> Image:
     """A blank, along the patient's axes as nearly as `like` is. At `like`'s own voxel size, their voxels coincide."""
     frame = own_frame(like)

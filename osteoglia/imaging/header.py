@@ -10,6 +10,8 @@ TAGS = {
     "image_type": "0008|0008",
     "date": "0008|0020",
     "modality": "0008|0060",
+    "maker": "0008|0070",
+    "model": "0008|1090",
     "description": "0008|103e",
     "patient_name": "0010|0010",
     "patient_id": "0010|0020",
@@ -26,6 +28,14 @@ TAGS = {
     "series_number": "0020|0011",
     "acquisition": "0020|0012",
     "position": "0020|0032",
+    "photometric": "0028|0004",
+    "bits_allocated": "0028|0100",
+    "bits_stored": "0028|0101",
+    "high_bit": "0028|0102",
+    "signed": "0028|0103",
+    "padding": "0028|0120",
+    "intercept": "0028|1052",
+    "slope": "0028|1053",
     "rescale_type": "0028|1054",
 }
 UNITS_IN_A_YEAR = {"": 1, "Y": 1, "M": 12, "W": 52.18, "D": 365.25}
@@ -44,6 +54,9 @@ class Header:
     series_uid: str | None = None
     series_number: int | None = None
     acquisition: int | None = None
+    scanner: str | None = None
+    alteration: str | None = None
+    """What a CT is, if its values are not ordinary HU."""
 
     @classmethod
     def from_tags(cls, tags: Mapping[str, str]) -> "Header":
@@ -60,6 +73,7 @@ class Header:
             series_uid=tags["series_uid"] or None,
             series_number=_integer(tags["series_number"]),
             acquisition=_integer(tags["acquisition"]),
+            scanner=" ".join(f"{tags['maker']} {tags['model']}".split()) or None,
         )
 
 

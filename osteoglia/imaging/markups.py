@@ -28,9 +28,11 @@ def write_points(path: Path, points_mm: dict[str, np.ndarray]) -> None:
 def read_points(path: Path, what: str) -> list[tuple[str, np.ndarray]]:
     """Each placed point's label, and its position in LPS millimetres."""
     if not path.is_file():
-        raise InputError(f"The {what} file does not exist. Check its path.")
+        raise InputError(f"The {what} file does not exist. Check its path.", "bad_correction")
     if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"The {what} file is over {MAX_BYTES // 10**6} MB. Give a point list saved as .mrk.json.")
+        raise InputError(
+            f"The {what} file is over {MAX_BYTES // 10**6} MB. Give a point list saved as .mrk.json.", "bad_correction"
+        )
     try:
         return [
             (str(point["label"]), np.array(point["position"], float).reshape(3) * _signs(markup))
@@ -40,7 +42,7 @@ def read_points(path: Path, what: str) -> list[tuple[str, np.ndarray]]:
         ]
     except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(
-            f"The {what} file is not a list of labelled points. Save it from Slicer as .mrk.json."
+            f"The {what} file is not a list of labelled points. Save it from Slicer as .mrk.json.", "bad_correction"
         ) from error
 
 

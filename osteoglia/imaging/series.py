@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import date
@@ -11,19 +11,20 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import SimpleITK as sitk
 
 from osteoglia.errors import InputError
-from osteoglia.imaging.header import TAGS, Header
+from osteoglia.imaging.archive import MAX_FILES, Unpacked
+from osteoglia.imaging.dicom import DicomFile, read_headers
+from osteoglia.imaging.header import Header
 
-MAX_FILES = 50_000
 MAX_SLICE_MM = 5.05
 """Thicker slices are too coarse to rely on. The excess over 5 allows for rounding in headers."""
 SAME_PLACE_MM = 0.02
 READ_THREADS = 4
+ANY, PROJECTION = "any", "an intensity projection"
 # Their values look like ordinary HU, but bone has other values in them.
 ALTERED_HU = {
-    "an intensity projection": r"MIP|MINIP",
+    PROJECTION: r"MIP|MINIP",
     "virtual non-contrast": r"VNC|VUE",
     "monoenergetic": r"VMI|\d* ?KEV|MONOE|MONOENERGETIC|ME\d+KEV",
     "tin-filtered": r"SN(1\d0)?|TIN",
@@ -32,24 +33,17 @@ ALTERED_HU = {
 
 
 @dataclass(frozen=True, eq=False)
-class DicomFile:
-    path: Path
-    tags: dict[str, str]
-    size: tuple[int, int, int]
-    spacing_mm: tuple[float, float, float]
-    direction: np.ndarray
-    position_mm: np.ndarray
-
-
-@dataclass(frozen=True, eq=False)
 class Series:
     """One stack of parallel slices, in order of position."""
 
     files: list[DicomFile]
+    unpacked: Unpacked | None = None
+    """Keeps the files of a zip on disk."""
 
     @cached_property
     def header(self) -> Header:
         header = Header.from_tags(self.files[len(self.files) // 2].tags)
+        header = replace(header, alteration=self.alteration) if header.modality == "CT" else header
         several = len({file.tags["acquisition"] for file in self.files}) > 1
         return replace(header, acquisition=None) if several else header
 
@@ -77,11 +71,16 @@ class Series:
     @property
     def alteration(self) -> str | None:
         """What the header says that a CT is, if its values are not those of an ordinary one."""
-        text = "|".join(self.files[0].tags[name] for name in ("image_type", "description", "filter", "rescale_type"))
+        tags = self.files[0].tags
+        text = "|".join(tags[name] for name in ("image_type", "description", "filter", "rescale_type")).upper()
         whole_word = "(?<![A-Z0-9])({})(?![A-Z0-9])"
-        return next(
-            (kind for kind, words in ALTERED_HU.items() if re.search(whole_word.format(words), text.upper())), None
-        )
+        kinds = [kind for kind, words in ALTERED_HU.items() if re.search(whole_word.format(words), text)]
+        energies = re.findall(r"(\d+) ?KEV", text)
+        return " and ".join(kinds) + (f" at {energies[0]} keV" if energies else "") if kinds else None
+
+    def has_usable_hu(self, allowed: str | None) -> bool:
+        """`allowed` is the alteration that a phantom has calibrated, or ANY. Nothing can calibrate a projection."""
+        return self.alteration is None or (allowed in (self.alteration, ANY) and PROJECTION not in self.alteration)
 
     def __str__(self) -> str:
         header = self.header
@@ -92,45 +91,38 @@ class Series:
         )
 
 
-def read_header(path: Path) -> DicomFile | None:
-    """None for anything that is not a DICOM image."""
-    reader = sitk.ImageFileReader()
-    reader.SetImageIO("GDCMImageIO")
-    reader.SetFileName(str(path))
-    try:
-        reader.ReadImageInformation()
-    except RuntimeError:
-        return None
-    tags = {
-        name: reader.GetMetaData(tag).strip(" \0") if reader.HasMetaDataKey(tag) else "" for name, tag in TAGS.items()
-    }
-    if reader.GetNumberOfComponents() != 1 or (reader.GetSize()[2] == 1 and not tags["position"]):
-        return None
-    direction = np.reshape(reader.GetDirection(), (3, 3))
-    return DicomFile(path, tags, reader.GetSize(), reader.GetSpacing(), direction, np.array(reader.GetOrigin()))
-
-
-def find_series(folder: Path) -> list[Series]:
+def find_series(folder: Path, unpacked: Unpacked | None = None) -> list[Series]:
     """Every stack of slices in a folder and the folders below it."""
     paths = sorted(itertools.islice(filter(Path.is_file, folder.rglob("*")), MAX_FILES + 1))
     if len(paths) > MAX_FILES:
-        raise InputError(f"The folder holds over {MAX_FILES:,} files. Give the folder of one patient's scan.")
+        raise InputError(
+            f"The folder holds over {MAX_FILES:,} files. Give the folder of one patient's scan.", "too_large"
+        )
+    return [replace(stack, unpacked=unpacked) for stack in series_in(paths)]
+
+
+def series_in(paths: Iterable[Path]) -> list[Series]:
     with ThreadPoolExecutor(READ_THREADS) as pool:
-        files = [file for file in pool.map(read_header, paths) if file and "LOCALIZER" not in file.tags["image_type"]]
+        files = [f for some in pool.map(read_headers, paths) for f in some if "LOCALIZER" not in f.tags["image_type"]]
     stacks = [part for stack in _grouped(files, _stack_key) for part in _acquisitions(stack)]
     return [stack for stack in stacks if stack.slices > 1]
 
 
-def choose(found: list[Series], modality: str, series: str | None, acquisition: int | None) -> list[Series]:
+def choose(
+    found: Sequence[Series], modality: str, series: str | None, acquisition: int | None, allowed: str | None = None
+) -> list[Series]:
     """The stacks that fit the request, best first. They all belong to one patient."""
     if not found:
         raise InputError(
-            "No DICOM series of two or more slices was found. Give a DICOM folder, or a NIfTI or NRRD file."
+            "No DICOM series of two or more slices was found. Give a DICOM folder, or a NIfTI or NRRD file.",
+            "no_images",
         )
     fitting = [stack for stack in found if stack.header.modality == modality]
     if not fitting:
         others = ", ".join(sorted({stack.header.modality or "unlabelled" for stack in found}))
-        raise InputError(f"The folder holds {others} images and no {modality}. Give a {modality} scan.")
+        raise InputError(
+            f"The folder holds {others} images and no {modality}. Give a {modality} scan.", "wrong_modality"
+        )
     asked = [
         stack
         for stack in fitting
@@ -140,13 +132,19 @@ def choose(found: list[Series], modality: str, series: str | None, acquisition: 
     if not asked:
         raise InputError(f"No {modality} series fits --series and --acquisition. The folder holds: {listing(fitting)}.")
     if len({(stack.files[0].tags["patient_id"], stack.files[0].tags["patient_name"].upper()) for stack in asked}) > 1:
-        raise InputError(f"The folder holds more than one patient. Give --series with one UID of: {listing(asked)}.")
-    plain = [stack for stack in asked if modality != "CT" or not stack.alteration]
-    if not plain:
         raise InputError(
-            f"The series is {asked[0].alteration}, so its values are not ordinary HU. Give a conventional CT series."
+            f"The folder holds more than one patient. Give --series with one UID of: {listing(asked)}.",
+            "several_patients",
         )
+    plain = [stack for stack in asked if modality != "CT" or stack.has_usable_hu(allowed)]
+    if not plain:
+        raise altered(asked[0].alteration)
     return sorted(plain, key=lambda stack: _merit(stack, plain), reverse=True)
+
+
+def altered(kind: str | None) -> InputError:
+    message = f"The series is {kind}, so its values are not ordinary HU. Give a conventional CT series."
+    return InputError(message, "altered_hu")
 
 
 def listing(stacks: list[Series], most: int = 12) -> str:
@@ -158,6 +156,7 @@ def _merit(stack: Series, rivals: list[Series]) -> tuple:
     longest = max(rival.length_mm for rival in rivals if rival.header.study_uid == header.study_uid)
     return (
         header.study_date or date.min,
+        stack.alteration is None,
         max(stack.step_mm, header.thickness_mm or 0) < MAX_SLICE_MM,
         abs(first.direction[2, 2]) > 0.8,
         round(stack.length_mm / longest * 5),

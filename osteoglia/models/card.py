@@ -18,6 +18,11 @@ def patient_digest(patient: str) -> str:
     return hashlib.sha256(patient.encode()).hexdigest()[:6]
 
 
+def check_unused(folder: Path) -> None:
+    if (folder / CARD_FILE).exists() or SHIPPED.resolve() in folder.resolve().parents:
+        raise InputError("The output folder already holds a model. Choose another folder.")
+
+
 @dataclass(frozen=True)
 class Card:
     role: str

@@ -1,10 +1,12 @@
 """The models of one pipeline: a site's own where it has them, and the shipped ones for the rest."""
 
+import shutil
 from pathlib import Path
 
 from osteoglia.errors import InputError
 from osteoglia.models.card import CARD_FILE, SHIPPED, Card
 from osteoglia.models.model import Model, available_device
+from osteoglia.outputs import staged
 
 
 class Family:
@@ -20,7 +22,9 @@ class Family:
         self.device = available_device(device)
         self.lacks_gpu = device == "cuda" and self.device != "cuda"
         places = [] if folder is None else [Path(folder), *(Path(folder, stage) for stage in self.stages)]
-        self.own_folders = {Card.read(place).role: place for place in places if (place / CARD_FILE).exists()}
+        # Weights without their card are a damaged model, which the shipped one must not quietly replace.
+        held = [place for place in places if (place / CARD_FILE).exists() or any(place.glob("*.onnx"))]
+        self.own_folders = {Card.read(place).role: place for place in held}
         if folder is not None and not any(f"{self.name} {stage}" in self.own_folders for stage in self.stages):
             raise InputError(f"The model folder holds no {self.name} model. Give the folder that training wrote.")
         self._models: dict[str, Model] = {}
@@ -30,6 +34,15 @@ class Family:
             folder = self.own_folders.get(f"{self.name} {stage}", SHIPPED / self.name / stage)
             self._models[stage] = Model(folder, self.device)
         return self._models[stage]
+
+    def copy_own(self, folder: Path, but: str) -> None:
+        """A model that was fitted on top of a site's other stages needs them beside it."""
+        for stage in self.stages:
+            own = self.own_folders.get(f"{self.name} {stage}")
+            if own and stage != but and not (folder / stage / CARD_FILE).exists():
+                with staged(folder / stage, CARD_FILE) as staging:
+                    for name in (CARD_FILE, *(f"{network}.onnx" for network in self.model(stage).card.networks)):
+                        shutil.copyfile(own / name, staging / name)
 
     @property
     def ids(self) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Running a model's networks, on the CPU with ONNX Runtime or on a GPU with PyTorch."""
 
+import os
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -39,6 +40,9 @@ class Model:
             return torch_runner(self.card.networks[network], self.weights(network), "cuda")
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
+        # As numpy and PyTorch do. Workers that share a machine are each told their part of it.
+        threads = os.environ.get("OMP_NUM_THREADS", "")
+        options.intra_op_num_threads = int(threads) if threads.isdecimal() else 0
         # Idle threads that spin would take the cores from the resampling between two networks.
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_cpu_mem_arena = False

@@ -1,6 +1,7 @@
 """Writing trained networks as a model folder."""
 
 import hashlib
+import json
 import logging
 import warnings
 from dataclasses import replace
@@ -19,8 +20,10 @@ def export_network(network: nn.Module, architecture: dict[str, Any], path: Path)
     """Unoptimized, so that every weight and batch-norm statistic keeps its name and PyTorch can load the file again."""
     dims = next(network.parameters()).ndim - 2
     multiple = getattr(network, "multiple", 32)
-    example = torch.zeros(2, architecture["inputs"], *[2 * multiple] * dims)
-    free = {0: torch.export.Dim("batch")} | {2 + d: multiple * torch.export.Dim(f"side{d}") for d in range(dims)}
+    example = torch.zeros(2, architecture["inputs"], *architecture.get("size", [2 * multiple] * dims))
+    free: dict[int, Any] = {0: torch.export.Dim("batch")}
+    if "size" not in architecture:
+        free |= {2 + d: multiple * torch.export.Dim(f"side{d}") for d in range(dims)}
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
@@ -46,21 +49,25 @@ def export_network(network: nn.Module, architecture: dict[str, Any], path: Path)
     onnx.save(model, path)
 
 
-def export_model(networks: dict[str, nn.Module], card: Card, folder: Path) -> None:
+def export_model(networks: dict[str, nn.Module], card: Card, folder: Path, parent: Model | None = None) -> None:
+    """The exporter is slow, so a graph that the parent or an earlier network has is used again, with new weights."""
+    graphs = [(parent.card.networks[name], parent.weights(name)) for name in parent.card.networks] if parent else []
     for name, network in networks.items():
-        export_network(network, card.networks[name], folder / f"{name}.onnx")
+        architecture, path = json.loads(json.dumps(card.networks[name])), folder / f"{name}.onnx"
+        if same := next((graph for own, graph in graphs if own == architecture), None):
+            _export_like(same, network, path)
+        else:
+            export_network(network, architecture, path)
+            graphs.append((architecture, path))
     _write_card(card, folder)
 
 
-def export_like(parent: Model, networks: dict[str, nn.Module], card: Card, folder: Path) -> None:
-    """New weights in the parent's graphs. This is quick, and needs none of PyTorch's exporter."""
-    for name, network in networks.items():
-        model, state = onnx.load(parent.weights(name), load_external_data=False), network.state_dict()
-        for tensor in model.graph.initializer:
-            if tensor.name in state:
-                tensor.CopyFrom(onnx.numpy_helper.from_array(state[tensor.name].numpy(), tensor.name))
-        onnx.save(model, folder / f"{name}.onnx")
-    _write_card(card, folder)
+def _export_like(graph: Path, network: nn.Module, path: Path) -> None:
+    model, state = onnx.load(graph, load_external_data=False), network.state_dict()
+    for tensor in model.graph.initializer:
+        if tensor.name in state:
+            tensor.CopyFrom(onnx.numpy_helper.from_array(state[tensor.name].numpy(), tensor.name))
+    onnx.save(model, path)
 
 
 def _write_card(card: Card, folder: Path) -> None:

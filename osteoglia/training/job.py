@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 import time
 import zlib
 from collections.abc import Callable
@@ -14,11 +15,13 @@ import torch
 from torch import nn
 
 from osteoglia.errors import InputError
-from osteoglia.models.card import CARD_FILE, SHIPPED
-from osteoglia.models.model import available_device
+from osteoglia.models.card import CARD_FILE, Card, check_unused
+from osteoglia.models.model import Model, available_device
 from osteoglia.models.networks import build
-from osteoglia.outputs import writable
-from osteoglia.training.loop import Draw, Loss, Schedule, fit
+from osteoglia.outputs import staged, writable
+from osteoglia.training.export import export_model
+from osteoglia.training.loop import SEEDING, Draw, Loss, fit
+from osteoglia.training.schedule import Schedule
 
 MAX_EFFORT = 1000
 
@@ -26,8 +29,7 @@ MAX_EFFORT = 1000
 class Job:
     def __init__(self, output: Path, effort: float = 1.0, seed: int = 0, device: str = "auto") -> None:
         """`effort` multiplies every schedule's steps."""
-        if (output / CARD_FILE).exists() or SHIPPED.resolve() in output.resolve().parents:
-            raise InputError("The output folder already holds a model. Choose another folder.")
+        check_unused(output)
         if not 0 < effort <= MAX_EFFORT or seed < 0:
             raise InputError(f"--effort must be over 0 and at most {MAX_EFFORT}, and --seed must be 0 or more.")
         self.output, self.effort, self.seed = output, effort, seed
@@ -41,11 +43,12 @@ class Job:
             self.checkpoints.mkdir(parents=True, exist_ok=True)
 
     def steps(self, schedule: Schedule) -> int:
-        return max(round(schedule.steps * self.effort), 1)
+        return schedule.shortened(self.effort).steps
 
     def network(self, name: str, architecture: dict[str, Any]) -> nn.Module:
-        torch.manual_seed(self._seed(name))
-        return build(architecture)
+        with SEEDING:
+            torch.manual_seed(self._seed(name))
+            return build(architecture)
 
     def fit(
         self,
@@ -55,9 +58,24 @@ class Job:
         loss: Loss,
         schedule: Schedule,
         watch: Callable[[int, float], None] | None = None,
+        validate: Callable[[nn.Module], float] | None = None,
+    ) -> float | None:
+        schedule = replace(schedule.shortened(self.effort), bfloat16=_has_bfloat16(self.device))
+        checkpoint = self.checkpoints / f"{phase}.pt"
+        return fit(network, draw, loss, schedule, checkpoint, self._seed(phase), self.device, watch, validate)
+
+    def write(
+        self,
+        networks: dict[str, nn.Module],
+        card: Card,
+        parent: Model | None = None,
+        beside: Callable[[Path], None] = lambda folder: None,
     ) -> None:
-        schedule = replace(schedule, steps=self.steps(schedule), bfloat16=_has_bfloat16(self.device))
-        fit(network, draw, loss, schedule, self.checkpoints / f"{phase}.pt", self._seed(phase), self.device, watch)
+        """End the job with its model, and with what `beside` writes to the same folder."""
+        with staged(self.output, CARD_FILE) as staging:
+            export_model(networks, replace(card, parent=parent.card.lineage if parent else None), staging, parent)
+            beside(staging)
+        shutil.rmtree(self.output / ".checkpoints", ignore_errors=True)
 
     def _seed(self, name: str) -> int:
         return self.seed * 2**32 + zlib.crc32(name.encode())
@@ -66,8 +84,8 @@ class Job:
 @cache
 def _has_bfloat16(device: str) -> bool:
     """A processor without it emulates it, many times slower than float32. PyTorch has no public way to ask."""
-    if device == "cuda":
-        return torch.cuda.get_device_capability()[0] >= 8
+    if device != "cpu":
+        return torch.cuda.get_device_capability(device)[0] >= 8
 
     def seconds(kind: torch.dtype) -> float:
         x, kernel = torch.ones(1, 32, 16, 16, 16, dtype=kind), torch.ones(32, 32, 3, 3, 3, dtype=kind)

@@ -23,7 +23,7 @@ class Muon(torch.optim.AdamW):
         super().__init__([{"params": rest}, {"params": kernels}])
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:
+    def step(self, closure: Any = None) -> Any:
         group = self.param_groups[1]
         for kernel in group["params"]:
             momentum = self.state[kernel].setdefault("momentum", torch.zeros_like(kernel))
@@ -52,6 +52,8 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
 
 OPTIMIZERS: dict[str, Callable[[list[Tensor]], torch.optim.Optimizer]] = {
     "adamw": partial(torch.optim.AdamW, fused=True),
+    "adam": torch.optim.Adam,
+    "keras adam": partial(torch.optim.Adam, eps=1e-7),
     "adagrad": torch.optim.Adagrad,
     "muon": Muon,
 }

@@ -16,7 +16,7 @@ from osteoglia.bone.recipes.samples import Sample
 from osteoglia.errors import InputError
 from osteoglia.imaging.volume import OUTSIDE_HU, Grid, Volume
 from osteoglia.models.card import Card
-from osteoglia.training.loop import Schedule
+from osteoglia.training.schedule import Schedule
 from osteoglia.training.warp import grid_points, random_matrix, read_at, transformed
 
 ARCHITECTURES: dict[str, dict] = {
@@ -50,8 +50,8 @@ def train(run: Run) -> tuple[dict[str, nn.Module], Card]:
     # The sacrum is in fewer scans than the ribs, and must be learnt as well.
     pool = [scans for scans in patients.values() for _ in range(1 + (scans[0].levels[-1] == len(SPINE) - 1))]
     networks = {name: run.network(name, architecture) for name, architecture in ARCHITECTURES.items()}
-    run.fit("levels", networks["levels"], partial(draw_column, pool), levels_loss, Schedule(4000, 4, 3e-3, 0.1))
-    run.fit("spine", networks["spine"], partial(draw_body, pool), spine_loss, Schedule(1200, 12, 4e-3))
+    run.job.fit("levels", networks["levels"], partial(draw_column, pool), levels_loss, Schedule(4000, 4, 3e-3, 0.1))
+    run.job.fit("spine", networks["spine"], partial(draw_body, pool), spine_loss, Schedule(1200, 12, 4e-3))
     return networks, Card("bone localizer", ARCHITECTURES, asdict(INPUTS))
 
 

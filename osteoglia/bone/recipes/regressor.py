@@ -1,6 +1,6 @@
 """Training the five DenseNets on the surrogate."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -24,7 +24,7 @@ from osteoglia.imaging.image import Image
 from osteoglia.imaging.series import MAX_SLICE_MM
 from osteoglia.imaging.volume import Volume
 from osteoglia.models.card import Card
-from osteoglia.training.loop import Schedule
+from osteoglia.training.schedule import Schedule
 from osteoglia.training.warp import grid_points, random_matrix, read_at, smooth_noise, transformed
 
 ARCHITECTURE = {"kind": "densenet", "inputs": 2, "stem_width": 32, "growth": 16, "blocks": [2, 3, 3], "head": [64]}
@@ -41,24 +41,31 @@ POINTS = grid_points(GRID)[torch.from_numpy(PLANES)]
 Spine = dict[str, Specimen]
 
 
+@dataclass(frozen=True, eq=False)
+class Taught:
+    patient: str
+    spine: Spine
+    targets: dict[str, float]
+
+
 def train(run: Run) -> tuple[dict[str, nn.Module], Card]:
-    spines = _spines(run)
+    spines = [spine for _, spine in spines_of(run)]
     if not spines:
         raise InputError("No training case shows a whole lumbar vertebra in HU. The regressor needs at least one.")
-    random = np.random.default_rng(run.seed)
+    random = np.random.default_rng(run.job.seed)
     shares = np.array([len(spine) for spine in spines])
     examples = []
-    for _ in trange(max(round(VARIANTS * run.effort), 2), desc="mosaics", mininterval=5):
+    for _ in trange(max(round(VARIANTS * run.job.effort), 2), desc="mosaics", mininterval=5):
         examples += _variants(spines[random.choice(len(spines), p=shares / shares.sum())], random)
     networks = {f"member{n}": run.network(f"member{n}", ARCHITECTURE) for n in range(1, MEMBERS + 1)}
     for name, network in networks.items():
-        run.fit(name, network, partial(draw, examples), loss, Schedule(1800, 48, 5e-3))
+        run.job.fit(name, network, partial(draw, examples), loss, Schedule(1800, 48, 5e-3))
     record = {"basis": surrogate.BASIS, "t_score_95": surrogate.T_SCORE_95, "segmenter": run.models.segmenter.card.id}
     return networks, Card("bone regressor", dict.fromkeys(networks, ARCHITECTURE), asdict(INPUTS), training=record)
 
 
-def _spines(run: Run) -> list[Spine]:
-    """Masks come from the segmenter, as they will in use."""
+def spines_of(run: Run) -> list[tuple[str, Spine]]:
+    """Each with its patient. Masks come from the segmenter, as they will in use."""
     spines = []
     for sample in run.samples():
         points = {level: centre for level, centre in sample.centres.items() if level in MEASURED}
@@ -67,7 +74,7 @@ def _spines(run: Run) -> list[Spine]:
         labels = segment(Image(sample.scan.values, sample.scan.grid.affine), Centres(points), run.models.segmenter)
         cut = {level: Specimen.cut(sample.scan, labels.volume, level, centre) for level, centre in points.items()}
         whole = {level: s for level, s in cut.items() if s.volume_ml > 10 and touching_edge(s, (0, 1, 2)).sum() < 100}
-        spines += [whole] if whole else []
+        spines += [(sample.case.patient, whole)] if whole else []
     return spines
 
 
@@ -82,7 +89,7 @@ def _variants(spine: Spine, random: np.random.Generator) -> list[tuple[Tensor, T
         )
         hu = specimen.hu + np.maximum(specimen.hu - augment.SOFT_TISSUE_HU, 0) * (arch - 1)
         bases[level] = replace(specimen, hu=hu.astype(np.float32), mask=mask * (specimen.mask > 0))
-    posed = {level: _posed(specimen, random) for level, specimen in bases.items()}
+    turned = {level: posed(specimen, random) for level, specimen in bases.items()}
     # A density change is a function of HU alone, so the voxels inside the mask are all that the target needs.
     examples = []
     for _ in range(DENSITIES):
@@ -95,12 +102,12 @@ def _variants(spine: Spine, random: np.random.Generator) -> list[tuple[Tensor, T
             return replace(specimen, hu=hu)
 
         targets = surrogate.surrogate({level: denser(specimen) for level, specimen in bases.items()})
-        for level, specimen in posed.items():
+        for level, specimen in turned.items():
             examples.append((torch.from_numpy(INPUTS.mosaic(denser(specimen))).half(), torch.tensor([targets[level]])))
     return examples
 
 
-def _posed(specimen: Specimen, random: np.random.Generator) -> Specimen:
+def posed(specimen: Specimen, random: np.random.Generator) -> Specimen:
     points = POINTS + smooth_noise(random, POINTS.shape[:3], 4, 3).permute(1, 2, 3, 0) * random.uniform(0, 1.5)
     points = transformed(points, random_matrix(random, (5, 3, 5), 0.16), random.normal(0, 1.2, 3))
     # Nearest voxels, since interpolation would blur the cortex out of the mask and lower the density.

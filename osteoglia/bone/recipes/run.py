@@ -1,49 +1,55 @@
-"""What the three recipes share: the cases, the starting weights and the checkpoints of one training run."""
+"""What the recipes share: the cases, the starting weights and the choices of one training run."""
 
-import zlib
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-import torch
 from torch import nn
 from tqdm import tqdm
 
 from osteoglia.bone.cases import Case
 from osteoglia.bone.models import BoneModels
 from osteoglia.bone.recipes.samples import Sample, load
+from osteoglia.errors import InputError
 from osteoglia.models.model import Model
-from osteoglia.models.networks import build
 from osteoglia.models.torch_runner import load_network
-from osteoglia.training.loop import Draw, Loss, Schedule, fit
+from osteoglia.training.job import Job
+
+
+@dataclass(frozen=True)
+class Choices:
+    preset: str = "shipped"
+    width: float = 1.0
+    """Multiplies the `paper` networks' numbers of channels."""
+    attention: bool = True
+    mumford_shah: bool = True
+    candidates: int = 30
+
+    def __post_init__(self) -> None:
+        if self.preset != "paper" and (self.width, self.attention, self.mumford_shah, self.candidates) != (1, 1, 1, 30):
+            raise InputError("--width, --candidates, --no-attention and --no-mumford-shah go with --preset paper.")
+        if not 0 < self.width <= 2 or not 0 < self.candidates <= 1000:
+            raise InputError("--width must be over 0 and at most 2, and --candidates from 1 to 1000.")
+
+    def widths(self, published: Sequence[int]) -> list[int]:
+        return [max(round(width * self.width), 2) for width in published]
 
 
 @dataclass(frozen=True)
 class Run:
-    cases: list[Case]
-    checkpoints: Path
+    job: Job
     parent: Model | None
     models: BoneModels
     """The stages before this one: from the output folder, or else the shipped ones."""
-    effort: float
-    """Multiplies every schedule's steps."""
-    seed: int
-    device: str
-    bfloat16: bool
+    choices: Choices
+    cases: list[Case] = field(default_factory=list)
 
     def samples(self) -> Iterator[Sample]:
         return map(load, tqdm(self.cases, "reading", mininterval=5))
 
     def network(self, name: str, architecture: dict[str, Any]) -> nn.Module:
-        if self.parent:
-            return load_network(architecture, self.parent.weights(name))
-        torch.manual_seed(self._seed(name))
-        return build(architecture)
-
-    def fit(self, phase: str, network: nn.Module, draw: Draw, loss: Loss, schedule: Schedule) -> None:
-        schedule = replace(schedule, steps=max(round(schedule.steps * self.effort), 1), bfloat16=self.bfloat16)
-        fit(network, draw, loss, schedule, self.checkpoints / f"{phase}.pt", self._seed(phase), self.device)
-
-    def _seed(self, name: str) -> int:
-        return self.seed * 2**32 + zlib.crc32(name.encode())
+        if not self.parent:
+            return self.job.network(name, architecture)
+        if self.parent.card.networks.get(name) != architecture:
+            raise InputError("The model of --from has other networks than this preset. Leave one of the two out.")
+        return load_network(architecture, self.parent.weights(name))

@@ -17,8 +17,8 @@ from osteoglia.bone.segment import main_part
 from osteoglia.errors import InputError
 from osteoglia.imaging.volume import OUTSIDE_HU, Grid, Volume
 from osteoglia.models.card import Card
-from osteoglia.training.loop import Schedule
 from osteoglia.training.losses import mumford_shah, soft_dice
+from osteoglia.training.schedule import Schedule
 from osteoglia.training.warp import grid_points, random_matrix, read_at, smooth_noise, transformed
 
 ARCHITECTURE = {"kind": "unet", "dims": 3, "inputs": 2, "outputs": 1, "widths": [32, 64, 128], "fine_width": 8}
@@ -44,16 +44,16 @@ def train(run: Run) -> tuple[dict[str, nn.Module], Card]:
         raise InputError("No training case has both an image and labels. The segmenter needs at least one.")
     network = run.network("vertebra", ARCHITECTURE)
     if not run.parent:
-        run.fit("labelled", network, partial(draw, [(3, real), (1, synthetic)]), loss, Schedule(1500, 4, 4e-3))
+        run.job.fit("labelled", network, partial(draw, [(3, real), (1, synthetic)]), loss, Schedule(1500, 4, 4e-3))
     guessed = [replace(vertebra, mask=_guess(network, vertebra)) for vertebra in unlabelled]
     pools = [(4, real), (1, synthetic), (4, guessed)]
-    run.fit("all", network, partial(draw, pools), loss, Schedule(3000, 4, 2.5e-3))
+    run.job.fit("all", network, partial(draw, pools), loss, Schedule(3000, 4, 2.5e-3))
     return {"vertebra": network}, Card("bone segmenter", {"vertebra": ARCHITECTURE}, asdict(INPUTS))
 
 
 def _vertebrae(run: Run) -> tuple[list[Vertebra], list[Vertebra], list[Vertebra]]:
     real, synthetic, unlabelled = [], [], []
-    random = np.random.default_rng(run.seed)
+    random = np.random.default_rng(run.job.seed)
     for sample in run.samples():
         for level in filter(sample.centres.__contains__, LEVELS):
             centre = sample.centres[level]

@@ -13,7 +13,8 @@ from osteoglia import __version__
 from osteoglia.bone.levels import MEASURED
 from osteoglia.bone.report import wording
 from osteoglia.bone.report.chart import BAND, INK, charts, draw_chart
-from osteoglia.bone.result import USE, Result
+from osteoglia.bone.result import Result
+from osteoglia.outputs import USE
 
 LEFT, WIDTH, TOP, BOTTOM = 40, A4[0] - 80, A4[1] - 34, 40
 CHART_HEIGHT = 118

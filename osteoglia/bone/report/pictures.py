@@ -2,12 +2,13 @@
 
 import numpy as np
 from PIL import Image as Pil
-from PIL import ImageDraw, ImageFont
+from PIL import ImageDraw
 
 from osteoglia.bone.body import REGION_MM, REGION_OFFSET_MM
 from osteoglia.bone.inputs import scaled
 from osteoglia.bone.levels import COLOURS, MEASURED, label_value
 from osteoglia.bone.localize import Centres
+from osteoglia.drawing import label
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.volume import Grid, Volume
 
@@ -27,9 +28,7 @@ def draw_views(image: Image, centres: Centres, masks: Image) -> Pil.Image:
         if level in measured:
             panel.paste(_axial(scan, labels, level, points[level]), (x, y))
         else:
-            _label(
-                ImageDraw.Draw(panel), (x + AXIAL_SIDE / 2, y + AXIAL_SIDE / 2), f"no {level}", (130, 130, 130), "mm"
-            )
+            label(ImageDraw.Draw(panel), (x + AXIAL_SIDE / 2, y + AXIAL_SIDE / 2), f"no {level}", (130, 130, 130), "mm")
     return panel
 
 
@@ -55,7 +54,7 @@ def _sagittal(scan: Volume, labels: Volume, points: dict[str, np.ndarray], measu
         x, y = (point[1] - grid.origin_mm[1]) / PIXEL_MM, (grid.end_mm[2] - point[2]) / PIXEL_MM
         colour = COLOURS.get(level, (225, 225, 225))
         draw.ellipse((x - 3, y - 3, x + 3, y + 3), colour)
-        _label(draw, (max(x - 62, 42), y), level, colour, "rm")
+        label(draw, (max(x - 62, 42), y), level, colour, "rm")
     return picture
 
 
@@ -66,8 +65,8 @@ def _axial(scan: Volume, labels: Volume, level: str, centre_mm: np.ndarray) -> P
     draw = ImageDraw.Draw(picture)
     first, last = ((centre_mm + REGION_OFFSET_MM + way * REGION_MM / 2 - grid.origin_mm) / PIXEL_MM for way in (-1, 1))
     draw.ellipse((*first[:2], *last[:2]), outline="white")
-    _label(draw, (8, 6), level, COLOURS[level], "la")
-    _label(draw, (8, AXIAL_SIDE / 2), "R", (225, 225, 225), "lm")
+    label(draw, (8, 6), level, COLOURS[level], "la")
+    label(draw, (8, AXIAL_SIDE / 2), "R", (225, 225, 225), "lm")
     return picture
 
 
@@ -76,7 +75,3 @@ def _outlined(hu: np.ndarray, shares: dict[str, np.ndarray]) -> Pil.Image:
     for level, share in shares.items():
         rgb[np.any(np.gradient((share > 0.5).astype(np.int8)), 0)] = COLOURS[level]
     return Pil.fromarray(rgb)
-
-
-def _label(draw: ImageDraw.ImageDraw, at: tuple[float, float], text: str, colour: tuple[int, ...], anchor: str) -> None:
-    draw.text(at, text, colour, ImageFont.load_default(20), anchor, stroke_width=2, stroke_fill="black")

@@ -2,8 +2,8 @@
 
 from osteoglia.bone.interpret import LOW_HU, LOW_MG_CM3, OSTEOPOROSIS_HU, OSTEOPOROSIS_MG_CM3
 from osteoglia.bone.levels import MEASURED
-from osteoglia.bone.protocol import MG_CM3_PER_HU
-from osteoglia.bone.result import USE, Result, Vertebra
+from osteoglia.bone.result import Result, Vertebra
+from osteoglia.outputs import USE
 
 
 def headline(result: Result) -> str:
@@ -84,7 +84,7 @@ def bases(result: Result) -> dict[str, str]:
             "sensitive (Pickhardt 2013). Only L1-L4 are checked for fracture."
         ),
         "Volumetric BMD": (
-            f"Corrected HU x {MG_CM3_PER_HU[120]}, a simulated slope with no phantom. ACR ranges: osteoporosis under "
+            f"{result.screening.vbmd_basis}. ACR ranges: osteoporosis under "
             f"{OSTEOPOROSIS_MG_CM3} mg/cm3, low bone mass to {LOW_MG_CM3}."
         ),
         "DXA-equivalent BMD": (

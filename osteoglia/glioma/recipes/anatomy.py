@@ -1,4 +1,4 @@
-"""The recipe of the network that finds the brain in one sequence, and names that sequence."""
+"""The recipe of the network that finds the brain in one sequence."""
 
 from collections.abc import Sequence
 
@@ -10,39 +10,47 @@ from torch.nn import functional
 from osteoglia.glioma.head import VOXEL_MM, head_input
 from osteoglia.glioma.recipes.augment import thickened
 from osteoglia.glioma.recipes.heads import Head
-from osteoglia.glioma.regions import SEQUENCES
 from osteoglia.imaging.volume import Grid
-from osteoglia.training.loop import Schedule
 from osteoglia.training.losses import soft_dice
+from osteoglia.training.schedule import Schedule
 from osteoglia.training.warp import grid_points, random_matrix, smooth_noise, transformed
 
 ARCHITECTURE = {
     "kind": "residual",
     "inputs": 1,
-    "outputs": 1 + len(SEQUENCES),
+    "outputs": 1,
     "widths": [16, 16, 24, 32, 48],
-    "dropout": 0.05,
+    "dropout": 0,
     "slim": True,
 }
-SCHEDULE = Schedule(2400, 3, 4e-3, 0.1, optimizer="muon", settled_share=0.15)
-PATCH = Grid.centred(0, (80, 80, 64), VOXEL_MM)
+SCHEDULE = Schedule(3000, 4, 4e-3, 0.1, optimizer="muon", settled_share=0.15)
+EXAMPLES = 1600
+"""Making one takes longer than learning from it, so each is used several times."""
+PATCH = Grid.centred(0, (80, 80, 48), VOXEL_MM)
 
 
-def draw_head(
-    random: np.random.Generator, brains: Sequence[Head], heads: Sequence[Head]
-) -> tuple[Tensor, Tensor, Tensor]:
-    """An image, its brain, and its sequence: of a bare brain, one with a real or a made-up skull, or a real head."""
-    kind = random.choice(["bare", "made up", "fitted", "real"], p=[0.17, 0.28, 0.35, 0.2])
+def draw_head(random: np.random.Generator, examples: Sequence[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
+    values, brain = examples[int(random.integers(len(examples)))]
+    values = values.float() ** random.uniform(0.8, 1.25)
+    image = torch.from_numpy(head_input(values.numpy(), float(np.exp(random.normal(0, 0.25)))))
+    mirrored = [-1] * int(random.integers(2))
+    return image.flip(mirrored)[None], brain.flip(mirrored) / 255
+
+
+def made_head(random: np.random.Generator, brains: Sequence[Head], heads: Sequence[Head]) -> tuple[Tensor, Tensor]:
+    """An image and its brain: of a bare brain, one with a real or a made-up skull, or a real head."""
+    kind = random.choice(["bare", "made up", "fitted", "real"], p=[0.14, 0.3, 0.4, 0.16])
     pool = heads if kind == "real" and heads else brains
-    head = pool[random.integers(len(pool))]
-    name = str(random.choice(sorted(head.images)))
+    head = pool[int(random.integers(len(pool)))]
+    # On FLAIR a tumour can be as bright as the scalp, so that is shown most often.
+    name = "flair" if "flair" in head.images and random.random() < 0.25 else str(random.choice(sorted(head.images)))
     matrix = random_matrix(random, (12, 6, 8), 0.1)
-    points = transformed(grid_points(PATCH), matrix, random.uniform(-1, 1, 3) * (25, 45, 45))
+    points = transformed(grid_points(PATCH), matrix, random.uniform(-1, 1, 3) * (25, 45, 55))
     values, brain = head.read(head.images[name], points), head.read(head.mask, points)
     if pool is brains and kind != "bare":
         if kind == "fitted" and heads:
             gap = random.choice([0, random.uniform(-2, 5)])
-            skull = heads[random.integers(len(heads))].skull_around(head, name, points, gap)
+            skull = heads[int(random.integers(len(heads)))].skull_around(head, name, points, gap)
             skull = skull * float(np.exp(random.normal(0, 0.3)))
         else:
             skull = _made_up_skull(random, head, points)
@@ -51,18 +59,17 @@ def draw_head(
         values = values * brain
 
     shape = tuple(values.shape)
-    values = values.clamp(min=0) ** random.uniform(0.8, 1.25) * torch.exp(smooth_noise(random, shape, 3)[0] * 0.15)
+    values = values.clamp(min=0) * torch.exp(smooth_noise(random, shape, 3)[0] * 0.15)
     if random.random() < 0.5:
         axis = 0 if random.random() < 0.8 else int(random.integers(3))
         values = thickened(random, values, axis, random.uniform(1, 4), 0)
     if kind != "bare" and random.random() < 0.6:
         values = (values + torch.randn(shape) * random.uniform(0, 0.06)).abs()
     if random.random() < 0.3:
-        axis, edge = int(random.choice(3, p=[0.7, 0.2, 0.1])), int(random.integers(1, 24))
+        axis, edge = int(random.choice(3, p=[0.7, 0.2, 0.1])), int(random.integers(1, 20))
         for part in (values, brain):
             part.narrow(axis, 0 if edge % 2 else -edge, edge).zero_()
-    image = head_input(values.numpy(), float(np.exp(random.normal(0, 0.2))))
-    return torch.from_numpy(image)[None], brain, torch.tensor(SEQUENCES.index(name))
+    return values.half(), (brain * 255).round().byte()
 
 
 def _made_up_skull(random: np.random.Generator, head: Head, points: Tensor) -> Tensor:
@@ -81,11 +88,7 @@ def _made_up_skull(random: np.random.Generator, head: Head, points: Tensor) -> T
     return torch.lerp(layers * (1 + 0.2 * blotches), face, low * (distance / 4).clamp(max=1) * random.random())
 
 
-def head_loss(logits: Tensor, _: Tensor, brain: Tensor, sequence: Tensor) -> Tensor:
-    logits, brain = logits.flatten(2)[..., ::3], brain.flatten(1)[..., ::3]
-    mask = (
-        3 * functional.binary_cross_entropy_with_logits(logits[:, 0], brain)
-        + soft_dice(torch.sigmoid(logits[:, 0]), brain).mean()
-    )
-    votes = (logits[:, 1:] * brain[:, None]).sum(2) / brain.sum(1, keepdim=True).clamp(min=1)
-    return mask + 0.15 * functional.cross_entropy(votes, sequence, label_smoothing=0.01)
+def head_loss(logits: Tensor, _: Tensor, brain: Tensor) -> Tensor:
+    logits, brain = logits.flatten(1)[:, ::3], brain.flatten(1)[:, ::3]
+    entropy = functional.binary_cross_entropy_with_logits(logits, brain)
+    return 3 * entropy + soft_dice(torch.sigmoid(logits), brain).mean()

@@ -66,7 +66,7 @@ def draw_example(
     random: np.random.Generator, samples: Sequence[Sample], size: tuple[int, int, int], tumour_share: float
 ) -> tuple[Tensor, Tensor, Tensor]:
     """The channels, the regions, and whether each region can be judged from the sequences that were kept."""
-    sample = samples[random.integers(len(samples))]
+    sample = samples[int(random.integers(len(samples)))]
     on_tumour = len(sample.places) > 1 and random.random() < tumour_share
     places = sample.places[random.integers(1, len(sample.places)) if on_tumour else 0]
     centre = places[random.integers(len(places))] + random.uniform(-0.2, 0.2, 3) * size

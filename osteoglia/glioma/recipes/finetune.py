@@ -1,7 +1,6 @@
 """`glioma finetune`: from a site's cases to its own model, and whether to use it."""
 
 import hashlib
-import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
@@ -21,13 +20,12 @@ from osteoglia.glioma.recipes.presets import PRESETS, TUNING, region_loss, sampl
 from osteoglia.glioma.schemes import DEFAULT_SCHEME, SCHEMES
 from osteoglia.glioma.scores import found_depth, score_case
 from osteoglia.imaging.image import Image
-from osteoglia.models.card import CARD_FILE, patient_digest
+from osteoglia.models.card import patient_digest
 from osteoglia.models.model import Model
 from osteoglia.models.torch_runner import load_network
-from osteoglia.outputs import staged
-from osteoglia.training.export import export_like
+from osteoglia.progress import Progress, Tracker
+from osteoglia.training.export import export_model
 from osteoglia.training.job import Job
-from osteoglia.training.progress import Progress, Tracker
 
 FOLDS = 3
 PLOT = "comparison.png"
@@ -83,7 +81,7 @@ def finetune(
         tuned.append(networks)
         scratch = job.checkpoints / f"fold{fold}"
         scratch.mkdir(exist_ok=True)
-        export_like(parent, networks, parent.card, scratch)
+        export_model(networks, parent.card, scratch, parent)
         model = Model(scratch)
         for one, patient, own, counts in zip(read, patients, folds, is_new, strict=True):
             if own == fold and (counts or not any(is_new)):
@@ -93,11 +91,8 @@ def finetune(
     if not pairs:
         raise InputError("No case has a FLAIR or a T2, which a mask of the whole tumour needs. Add them.")
     comparison = Comparison.of(sorted(pairs, key=lambda pair: pair.case))
-    card = replace(parent.card, parent=parent.card.lineage, training=record, scores=asdict(comparison))
-    with staged(job.output, CARD_FILE) as staging:
-        export_like(parent, _mean(tuned), card, staging)
-        comparison.picture().save(staging / PLOT)
-    shutil.rmtree(job.checkpoints.parent)
+    card = replace(parent.card, training=record, scores=asdict(comparison))
+    job.write(_mean(tuned), card, parent, lambda folder: comparison.picture().save(folder / PLOT))
     return comparison
 
 

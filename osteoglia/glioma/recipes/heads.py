@@ -13,8 +13,9 @@ from torch.nn import functional
 from osteoglia.glioma.head import VOXEL_MM
 from osteoglia.glioma.regions import SEQUENCES
 from osteoglia.glioma.study import Study
+from osteoglia.imaging.boxes import box_of
 from osteoglia.imaging.files import read_image
-from osteoglia.imaging.frames import box_of, grid_around, on_grid
+from osteoglia.imaging.frames import grid_around, on_grid
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.registration import register
 

@@ -9,8 +9,8 @@ from torch.nn import functional
 
 from osteoglia.glioma.labelled import Labelled
 from osteoglia.glioma.recipes.augment import Sample
-from osteoglia.training.loop import Schedule
 from osteoglia.training.losses import soft_dice
+from osteoglia.training.schedule import Schedule
 
 
 @dataclass(frozen=True)

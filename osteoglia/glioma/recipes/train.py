@@ -1,11 +1,12 @@
 """`glioma train`: from labelled cases to a model folder."""
 
-import shutil
+import math
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from torch import nn
 
 from osteoglia.errors import InputError
@@ -13,14 +14,12 @@ from osteoglia.glioma.cases import Case, read_cases
 from osteoglia.glioma.head import VOXEL_MM
 from osteoglia.glioma.labelled import read_labelled
 from osteoglia.glioma.models import GliomaModels
-from osteoglia.glioma.recipes import anatomy
+from osteoglia.glioma.recipes import anatomy, naming
 from osteoglia.glioma.recipes.augment import draw_example
 from osteoglia.glioma.recipes.heads import bare_head, read_head
 from osteoglia.glioma.recipes.presets import PRESETS, region_loss, sample_of
 from osteoglia.glioma.regions import REGIONS, SEQUENCES
-from osteoglia.models.card import CARD_FILE, Card, patient_digest
-from osteoglia.outputs import staged
-from osteoglia.training.export import export_model
+from osteoglia.models.card import Card, patient_digest
 from osteoglia.training.job import Job
 
 
@@ -40,7 +39,7 @@ def train_tumour(
         draw = partial(draw_example, samples=samples, size=recipe.patch, tumour_share=recipe.tumour_share)
         networks[name] = job.network(name, recipe.architecture)
         job.fit(name, networks[name], draw, region_loss, recipe.schedule)
-    _write(networks, card, job)
+    job.write(networks, card)
 
 
 def train_head(source: Path, heads: Sequence[Path], job: Job, split: str | None = None) -> None:
@@ -51,10 +50,16 @@ def train_head(source: Path, heads: Sequence[Path], job: Job, split: str | None 
     card = head_card(cases, len(heads), job)
     job.begin(card.training)
     brains = [bare_head(case.read_study()) for case in cases]
-    draw = partial(anatomy.draw_head, brains=brains, heads=[read_head(folder) for folder in heads])
-    network = job.network("head", anatomy.ARCHITECTURE)
-    job.fit("head", network, draw, anatomy.head_loss, anatomy.SCHEDULE)
-    _write({"head": network}, card, job)
+    whole = [read_head(folder) for folder in heads]
+    networks = {name: job.network(name, architecture) for name, architecture in card.networks.items()}
+    random = np.random.default_rng(job.seed)
+    examples = [anatomy.made_head(random, brains, whole) for _ in range(math.ceil(anatomy.EXAMPLES * job.effort))]
+    job.fit(
+        "brain", networks["brain"], partial(anatomy.draw_head, examples=examples), anatomy.head_loss, anatomy.SCHEDULE
+    )
+    draw = partial(naming.draw_slice, volumes=naming.volumes_of([*brains, *whole]))
+    job.fit("sequence", networks["sequence"], draw, naming.naming_loss, naming.SCHEDULE)
+    job.write(networks, card)
 
 
 def tumour_card(cases: Sequence[Case], job: Job, preset: str) -> Card:
@@ -71,9 +76,15 @@ def tumour_card(cases: Sequence[Case], job: Job, preset: str) -> Card:
 
 
 def head_card(cases: Sequence[Case], heads: int, job: Job) -> Card:
-    training = _record(cases, job) | {"whole_heads": heads, "steps": job.steps(anatomy.SCHEDULE)}
-    preprocessing = {"voxel_mm": VOXEL_MM, "outputs": ["brain", *SEQUENCES]}
-    return Card("glioma head", {"head": anatomy.ARCHITECTURE}, preprocessing, training=training)
+    steps = {"brain": job.steps(anatomy.SCHEDULE), "sequence": job.steps(naming.SCHEDULE)}
+    training = _record(cases, job) | {"whole_heads": heads, "steps": steps}
+    preprocessing = {"voxel_mm": VOXEL_MM, "sequences": SEQUENCES}
+    return Card(
+        "glioma head",
+        {"brain": anatomy.ARCHITECTURE, "sequence": naming.ARCHITECTURE},
+        preprocessing,
+        training=training,
+    )
 
 
 def _record(cases: Sequence[Case], job: Job) -> dict[str, Any]:
@@ -86,9 +97,3 @@ def _record(cases: Sequence[Case], job: Job) -> dict[str, Any]:
         "effort": job.effort,
         "seed": job.seed,
     }
-
-
-def _write(networks: dict[str, nn.Module], card: Card, job: Job) -> None:
-    with staged(job.output, CARD_FILE) as staging:
-        export_model(networks, card, staging)
-    shutil.rmtree(job.checkpoints.parent)

@@ -1,0 +1,1 @@
+"""Adapting bone density to a site: its DXA values or its phantom, and how good the result is."""

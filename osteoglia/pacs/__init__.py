@@ -1,0 +1,1 @@
+"""Results as DICOM objects, filed in the study that they came from."""
