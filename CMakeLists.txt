@@ -7,7 +7,7 @@ set(EXTENSION_HOMEPAGE "https://example.org/OsteoGlia")
 set(EXTENSION_CONTRIBUTORS "The OsteoGlia project")
 set(EXTENSION_DESCRIPTION "Bone density from ordinary CT and glioma volumes from MRI, offline and on a CPU. For research use only.")
 set(EXTENSION_ICONURL "${EXTENSION_HOMEPAGE}/raw/main/Resources/OsteoGlia.png")
-set(EXTENSION_SCREENSHOTURLS "${EXTENSION_HOMEPAGE}/raw/main/Resources/Screenshots/BoneDensityCT.png")
+set(EXTENSION_SCREENSHOTURLS "${EXTENSION_HOMEPAGE}/raw/main/Resources/Screenshots/BoneDensityCT.png ${EXTENSION_HOMEPAGE}/raw/main/Resources/Screenshots/GliomaSegment.png")
 set(EXTENSION_DEPENDS "NA")
 
 find_package(Slicer REQUIRED)
@@ -27,6 +27,7 @@ endfunction()
 
 osteoglia_package(OsteoGliaEngine FOLDERS osteoglia Resources/Terminology)
 add_subdirectory(BoneDensityCT)
+add_subdirectory(GliomaSegment)
 
 include(${Slicer_EXTENSION_GENERATE_CONFIG})
 include(${Slicer_EXTENSION_CPACK})

@@ -1,6 +1,5 @@
 """What the panel's buttons do."""
 
-import itertools
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,7 +14,7 @@ from BoneDensityCTLib.levelsview import jumpTo
 from BoneDensityCTLib.logic import StageLogic
 from BoneDensityCTLib.masks import VertebraMasks
 from osteoglia.bone.result import Vertebra
-from osteoglia.mrml.widgets import askFile, askFolder
+from osteoglia.mrml.widgets import askFile, askFolder, askNewFolder
 from osteoglia.mrml.worker import Steps
 
 if TYPE_CHECKING:
@@ -104,9 +103,7 @@ class Actions:
         CentrePoints(self.case).startPlacing(self.panel.levels.toPlace)
 
     def _report(self) -> None:
-        if parent := askFolder(self.panel.parent, "Folder in which to make the report's folder"):
-            names = (f"bone-density-{n}" for n in itertools.count(1))
-            folder = next(parent / name for name in names if not (parent / name).exists())
+        if folder := askNewFolder(self.panel.parent, "bone-density"):
             work = steps.export(self.logic.worker, self.case, folder)
             self._start(work, lambda _: self.panel.tell(f"The report is in {folder}."))
 

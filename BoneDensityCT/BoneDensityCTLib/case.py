@@ -1,20 +1,19 @@
 """One CT's settings and progress, as the scene keeps them."""
 
 from dataclasses import asdict, replace
-from datetime import date
 from typing import Any
 
 from BoneDensityCTLib.exchange import Settings, Stage
 from osteoglia.bone.levels import measured_level
-from osteoglia.imaging.header import Header
+from osteoglia.mrml.described import Described
 from osteoglia.mrml.geometry import Node
-from osteoglia.mrml.record import Record
 
 CENTRES, MASKS = "Centres", "Masks"
 
 
-class Case(Record):
+class Case(Described):
     MODULE, FORMAT_VERSION, OUTPUTS = "BoneDensityCT", 1, (CENTRES, MASKS)
+    MODALITY = "CT"
 
     @property
     def centres(self) -> Node:
@@ -50,20 +49,3 @@ class Case(Record):
     def store(self, settings: Settings) -> None:
         if settings != self.settings:
             self.set("Settings", asdict(settings))
-
-    @property
-    def isDescribed(self) -> bool:
-        return self.get("Header") is not None
-
-    @property
-    def header(self) -> Header:
-        stored = self.get("Header", {})
-        return Header(**stored | {"study_date": stored.get("study_date") and date.fromisoformat(stored["study_date"])})
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        return tuple(self.get("Notes", ()))
-
-    def describe(self, header: Header, notes: tuple[str, ...]) -> None:
-        self.set("Notes", list(notes))
-        self.set("Header", asdict(header) | {"study_date": header.study_date and header.study_date.isoformat()})

@@ -6,12 +6,9 @@ from enum import IntEnum
 import numpy as np
 
 from osteoglia.bone.result import Result
-from osteoglia.imaging.header import Header
-from osteoglia.mrml.messages import Curve, Layout, Voxels
+from osteoglia.mrml.messages import Curve, Facts, Voxels
 
 SLOT = "ct"
-Opened = tuple[Layout, Header, tuple[str, ...]]
-"""A scan that the worker has read, with its header and the reader's notes."""
 
 
 class Stage(IntEnum):
@@ -40,8 +37,7 @@ class Settings:
 @dataclass(frozen=True, eq=False)
 class Request:
     stage: Stage
-    header: Header
-    notes: tuple[str, ...]
+    facts: Facts
     settings: Settings
     placed_mm: dict[str, np.ndarray] | None
     """None while the points are those that were found."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from BoneDensityCTLib.exchange import SLOT, Answer, Opened, Request, Settings, Stage
+from BoneDensityCTLib.exchange import SLOT, Answer, Request, Settings, Stage
 from BoneDensityCTLib.findings import findings_of
 from osteoglia.bone import collect, corrections, pipeline
 from osteoglia.bone.demo import MARROW_HU, phantom_scan
@@ -20,15 +20,16 @@ from osteoglia.imaging.image import Image
 from osteoglia.imaging.scan import Scan
 from osteoglia.imaging.source import scans_at
 from osteoglia.mrml import served
-from osteoglia.mrml.messages import Voxels
+from osteoglia.mrml.messages import Offered, Voxels
+from osteoglia.mrml.models import loaded
 
 SEVERAL_PATIENTS = "The folder holds more than one patient. Open one patient's folder, or one slice as a file."
+WINDOW_HU = (-200, 800)
 
-_models = lru_cache(1)(BoneModels)
 _review = lru_cache(1)(Review)
 
 
-def open_scan(path: Path, series: str | None, acquisition: int | None, settings: Settings) -> Opened:
+def open_scan(path: Path, series: str | None, acquisition: int | None, settings: Settings) -> Offered:
     """The series that the command line would measure, or else the best one, whose points can be placed by hand."""
     served.report("Reading the scan")
     scans = scans_at(path, "CT", series, acquisition)
@@ -40,7 +41,7 @@ def open_scan(path: Path, series: str | None, acquisition: int | None, settings:
         raise
     if rival := next(scans, None):
         served.report("Choosing a series")
-        models = _models(settings.model, settings.device)
+        models = _models(settings)
         try:
             scan = pipeline.first_usable(itertools.chain((scan, rival), scans), models, Options(), None, None).scan
         except InputError as refusal:
@@ -49,12 +50,16 @@ def open_scan(path: Path, series: str | None, acquisition: int | None, settings:
     return _offer(scan)
 
 
-def open_phantom() -> tuple[Opened, int]:
+def open_phantom() -> tuple[Offered, int]:
     return _offer(phantom_scan()), MARROW_HU
 
 
-def _offer(scan: Scan) -> Opened:
-    return served.offer(SLOT, scan.image), scan.header, scan.notes
+def _offer(scan: Scan) -> Offered:
+    return served.offer(SLOT, scan, WINDOW_HU)
+
+
+def _models(settings: Settings) -> BoneModels:
+    return loaded(BoneModels, settings.model, settings.device)
 
 
 def update(request: Request) -> Answer:
@@ -89,7 +94,7 @@ def add_to_training(request: Request, points_mm: dict[str, np.ndarray], folder: 
 
 def _centres(request: Request) -> tuple[Review, Centres]:
     served.report("Finding the levels", 0.1)
-    review = _review(served.images[SLOT], _models(request.settings.model, request.settings.device))
+    review = _review(served.images[SLOT], _models(request.settings))
     return review, review.centres(request.placed_mm)
 
 
@@ -106,7 +111,7 @@ def _conclude(request: Request, review: Review, centres: Centres, labels: Image)
     served.report("Estimating", 0.8)
     given = request.settings
     options = Options(given.age, given.sex, given.postmenopausal, given.kvp, given.exclude, given.include)
-    scan = Scan(review.image, request.header, request.notes)
+    scan = Scan(review.image, request.facts.header, request.facts.notes)
     by_hand = request.placed_mm is not None, bool(request.edited)
     return pipeline.conclude(scan, centres, labels, review.models, options, *by_hand, review.memo)
 

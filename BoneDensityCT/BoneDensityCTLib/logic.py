@@ -8,8 +8,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
-
 from BoneDensityCTLib import steps
 from BoneDensityCTLib.case import CENTRES, MASKS, Case
 from BoneDensityCTLib.centres import CentrePoints
@@ -19,19 +17,15 @@ from osteoglia.bone.levels import NAMES
 from osteoglia.bone.result import Result
 from osteoglia.errors import InputError
 from osteoglia.mrml.geometry import Node
-from osteoglia.mrml.runner import OnDone, OnError, runnerFor
-from osteoglia.mrml.segments import loadTerminology
+from osteoglia.mrml.logic import WorkerLogic
+from osteoglia.mrml.runner import OnDone, OnError
 from osteoglia.mrml.worker import Steps
 
 
-class StageLogic(ScriptedLoadableModuleLogic):
+class StageLogic(WorkerLogic):
     """Keywords: `centres` and `masks`, nodes to use in place of the CT's own; and the fields of `Settings`."""
 
-    def __init__(self) -> None:
-        ScriptedLoadableModuleLogic.__init__(self)
-        self.runner = runnerFor(Path(__file__).resolve().parents[1])
-        self.worker = self.runner.worker
-        loadTerminology()
+    FOLDER = Path(__file__).resolve().parents[1]
 
     def run(self, volume: Node, **given: Any) -> Any:
         return self.runner.run(self.steps(self._case(volume, **given)))
@@ -39,9 +33,6 @@ class StageLogic(ScriptedLoadableModuleLogic):
     def start(self, volume: Node, onDone: OnDone = None, onError: OnError = None, **given: Any) -> None:
         case = self._case(volume, **given)
         self.runner.start(self.steps(case), [volume, *case.outputs], onDone, onError)
-
-    def cancel(self) -> None:
-        self.runner.cancel()
 
     def steps(self, case: Case) -> Steps[Any]:
         raise NotImplementedError

@@ -25,7 +25,7 @@ UPDATING = "Updating…"
 
 
 class BonePanel(Panel):
-    REQUIREMENTS = ("onnxruntime>=1.20", "reportlab>=4.0")
+    REQUIREMENTS = ("onnxruntime>=1.20", "reportlab>=4.0", "tqdm>=4.60", "python-calamine>=0.12")
 
     def connectWidgets(self) -> None:
         self.logic = BoneDensityCTLogic()
@@ -103,7 +103,7 @@ class BonePanel(Panel):
         if self.problem:
             self.tell("")
         if not case.isDescribed:
-            self.start(steps.describe(self.logic.worker, case), [case.volume])
+            self.start(case.readHeader(self.logic.worker), [case.volume])
         elif steps.isDue(case) and not self.packages.missing:
             self.actions.followUp()
 

@@ -6,7 +6,7 @@ from typing import Any
 from BoneDensityCTLib.case import Case
 from BoneDensityCTLib.exchange import Settings
 from osteoglia.imaging.header import Header
-from osteoglia.mrml.widgets import quietly, say
+from osteoglia.mrml.widgets import quietly, sayWho
 
 SEXES = (None, "F", "M")
 
@@ -34,12 +34,7 @@ class PatientForm:
             ui.menopauseCheck.checked = given.postmenopausal
         ui.menopauseCheck.enabled = sex != "M" or given.postmenopausal
         ui.patientFields.enabled = case is not None
-        facts = (
-            header.patient_id and f"ID {header.patient_id}",
-            header.study_date and f"scanned {header.study_date}",
-            None if header.series_number is None else f"series {header.series_number}",
-        )
-        say(ui.patientLabel, ", ".join(fact for fact in facts if isinstance(fact, str)))
+        sayWho(ui.patientLabel, header)
 
     def _onSex(self, index: int) -> None:
         isMale = (SEXES[index] or self._headerSex) == "M"

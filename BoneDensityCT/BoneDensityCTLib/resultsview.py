@@ -9,7 +9,7 @@ from BoneDensityCTLib.exchange import Findings
 from osteoglia.bone.levels import MEASURED
 from osteoglia.bone.result import Vertebra
 from osteoglia.mrml.plots import Plot
-from osteoglia.mrml.widgets import fillTable, quietly, say
+from osteoglia.mrml.widgets import bulleted, fillTable, quietly, say
 
 NUMBERS = 6
 HU, G_CM2 = "HU", "g/cm\xb2"
@@ -47,7 +47,7 @@ class ResultsView:
         for label, text in (
             (ui.screeningLabel, findings.screening),
             (ui.spineLabel, findings.spine),
-            (ui.warningsLabel, "\n".join(f"\u2022 {warning}" for warning in findings.warnings)),
+            (ui.warningsLabel, bulleted(findings.warnings)),
             (ui.basisLabel, findings.basis),
         ):
             label.minimumHeight = 0

@@ -9,20 +9,19 @@ import numpy as np
 
 from BoneDensityCTLib.case import Case
 from BoneDensityCTLib.centres import CentrePoints, measuredOnly
-from BoneDensityCTLib.exchange import SLOT, Answer, Findings, Opened, Request, Settings, Stage
+from BoneDensityCTLib.exchange import SLOT, Answer, Findings, Request, Settings, Stage
 from BoneDensityCTLib.masks import VertebraMasks
 from osteoglia.bone.levels import MEASURED
 from osteoglia.errors import InputError
-from osteoglia.imaging.header import Header
+from osteoglia.imaging.volume import OUTSIDE_HU
 from osteoglia.mrml import volumes
 from osteoglia.mrml.geometry import Node, toWorld
-from osteoglia.mrml.messages import Progress
+from osteoglia.mrml.messages import Offered, Progress
+from osteoglia.mrml.models import folder_stamp
 from osteoglia.mrml.worker import Steps, Worker
 
 JOBS = "BoneDensityCTLib.jobs"
 LONGEST_STEP_S = 0.03
-WINDOW_HU = (-200, 800)
-NO_HEADER = "The DICOM files are no longer in Slicer's database, so the kind of CT could not be checked."
 
 _latest: dict[str, tuple[tuple, Stage, Findings | None]] = {}
 """By volume: the inputs of its last update, how far that went, and what it found."""
@@ -35,8 +34,9 @@ def inputsOf(case: Case) -> tuple:
     masks = VertebraMasks(case)
     return (
         volumes.stamp(case.volume),
-        case.header,
+        case.facts,
         case.settings,
+        folder_stamp(case.settings.model),
         {level: point.round(4).tolist() for level, point in measuredOnly(CentrePoints(case).inScan()).items()},
         {level: mask and (mask.digest, mask.middle_mm) for level, mask in masks.read().items()},
         list(masks.edited()),
@@ -59,36 +59,15 @@ def openScan(
     return (yield from load(worker, opened, settings))
 
 
-def load(worker: Worker, opened: Opened, settings: Settings) -> Steps[Node]:
-    layout, header, notes = opened
-    # Not the file's name: that may be the patient's, and a node's name becomes a file's when the scene is saved.
-    name = f"CT {header.study_date}" if header.study_date else "CT"
-    case = Case.of((yield from volumes.fetch(worker, SLOT, layout, name, WINDOW_HU)))
-    case.describe(header, notes)
+def load(worker: Worker, offered: Offered, settings: Settings) -> Steps[Node]:
+    case = yield from Case.load(worker, SLOT, offered, "CT")
     case.store(settings)
     return case.volume
 
 
-def describe(worker: Worker, case: Case) -> Steps[None]:
-    """Read the header of a volume that Slicer's DICOM module loaded."""
-    if case.isDescribed:
-        return
-    header = None
-    if path := volumes.dicomSlice(case.volume):
-        try:
-            header = yield from worker.call(f"{volumes.SERVED}:describe", path, "CT")
-        except InputError as refusal:
-            case.set("Refusal", str(refusal))
-            raise
-    if header is None and case.get("Refusal"):
-        raise InputError(case.get("Refusal"))
-    isLost = header is None and case.volume.GetAttribute("DICOM.instanceUIDs")
-    case.describe(header or Header(), (NO_HEADER,) if isLost else ())
-
-
 def update(worker: Worker, case: Case, stage: Stage, findAgain: bool = False) -> Steps[Findings | None]:
     """An answer to inputs that were changed in the meantime is dropped, and the work is done again."""
-    yield from describe(worker, case)
+    yield from case.readHeader(worker)
     while True:
         inputs, request = inputsOf(case), _request(case, stage)
         if findAgain:
@@ -119,7 +98,7 @@ def addToTraining(worker: Worker, case: Case, folder: Path) -> Steps[str]:
 
 
 def _call(worker: Worker, case: Case, job: str, *arguments: Any) -> Steps[Any]:
-    process = yield from volumes.send(worker, SLOT, case.volume)
+    process = yield from volumes.send(worker, SLOT, case.volume, OUTSIDE_HU)
     return (yield from worker.call(f"{JOBS}:{job}", *arguments, within=process))
 
 
@@ -128,8 +107,7 @@ def _request(case: Case, stage: Stage) -> Request:
     exclude, include = (tuple(v for v in MEASURED if v in levels) for levels in (settings.exclude, settings.include))
     return Request(
         stage,
-        case.header,
-        case.notes,
+        case.facts,
         replace(settings, exclude=exclude, include=include),
         points.inScan() if points.arePlaced else None,
         {level: mask and mask.voxels for level, mask in measuredOnly(VertebraMasks(case).edited()).items()},

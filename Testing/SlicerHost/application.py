@@ -46,6 +46,11 @@ class DicomDatabase:
     def fileForInstance(self, uid):
         return str(self.files.get(uid, ""))
 
+    def instanceValue(self, uid, tag):
+        import pydicom
+
+        return str(pydicom.dcmread(self.files[uid])[tag.replace(",", "")].value) if uid in self.files else ""
+
 
 class Application:
     def __init__(self):
@@ -105,6 +110,7 @@ class Application:
             applicationName="Slicer",
             applicationLogic=lambda: self.logic,
             dicomDatabase=lambda: self.dicom,
+            extensionsManagerModel=lambda: types.SimpleNamespace(installExtensionFromServer=dialogs.install_extension),
             layoutManager=lambda: types.SimpleNamespace(mrmlSliceLogics=self.logic.GetSliceLogics),
             processEvents=self.qt.processEvents,
             testingEnabled=lambda: False,

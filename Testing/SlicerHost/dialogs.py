@@ -19,6 +19,11 @@ def _answer(question):
     return answers.pop(0)
 
 
+def install_extension(name, restart):
+    """Slicer asks for consent. The host has no server, and installs nothing."""
+    return bool(_answer(f"Install the extension {name}?"))
+
+
 class ctkMessageBox(QtWidgets.QMessageBox):
     def exec_(self):
         yes, no = (Button.Yes, Button.No) if self.standardButtons() & Button.Yes else (Button.Ok, Button.Cancel)

@@ -53,7 +53,7 @@ class User:
     """Widgets go by their names in the Designer files, and are PySide's own here."""
 
     def __init__(self, name):
-        self.host = application()
+        self.name, self.host = name, application()
         self.host.load(CHECKOUT / name)
         self.views = self.host.views
         self.window = QtWidgets.QWidget()
@@ -71,6 +71,11 @@ class User:
         self.window.deleteLater()
         QtCore.QCoreApplication.sendPostedEvents(None, QtCore.QEvent.Type.DeferredDelete)
         gc.collect()
+
+    def restart(self):
+        """A new panel, which has only the settings and the files that the last one left."""
+        self.close()
+        self.__init__(self.name)
 
     def __getitem__(self, name):
         (widget,) = self.window.findChildren(QtWidgets.QWidget, name)

@@ -88,6 +88,32 @@ class SliceView:
             self.mouse.InvokeEvent(event)
 
 
+def picture_in_3d(application):
+    """What a 3D view shows of the segmentations, from the front left."""
+    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLViewNode")
+    renderer, window, managers = vtk.vtkRenderer(), vtk.vtkRenderWindow(), slicer.vtkMRMLDisplayableManagerGroup()
+    window.SetOffScreenRendering(True)
+    window.SetSize(SIZE)
+    window.AddRenderer(renderer)
+    mouse = vtk.vtkRenderWindowInteractor()
+    mouse.SetRenderWindow(window)
+    factory, manager = slicer.vtkMRMLThreeDViewDisplayableManagerFactory.GetInstance(), MANAGERS[0].replace("2D", "3D")
+    factory.SetMRMLApplicationLogic(application)
+    if not factory.IsDisplayableManagerRegistered(manager):
+        factory.RegisterDisplayableManager(manager)
+    managers.Initialize(factory, renderer)
+    managers.SetMRMLDisplayableNode(node)
+    renderer.GetActiveCamera().SetPosition(-1, 1, 0.4)
+    renderer.GetActiveCamera().SetViewUp(0, 0, 1)
+    renderer.ResetCamera()
+    renderer.GetActiveCamera().Zoom(1.1)
+    window.Render()
+    picture = grab(window)
+    managers.SetMRMLDisplayableNode(None)
+    slicer.mrmlScene.RemoveNode(node)
+    return picture
+
+
 def grab(window):
     grabber = vtk.vtkWindowToImageFilter()
     grabber.SetInput(window)

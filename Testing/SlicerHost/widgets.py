@@ -24,9 +24,9 @@ class ctkCollapsibleButton(QtWidgets.QGroupBox):
 class qMRMLNodeComboBox(QtWidgets.QWidget):
     """As the real one with `noneEnabled`: a new node is not selected, and a deleted one gives way to its neighbour."""
 
-    SIGNALS: ClassVar = {"currentNodeChanged(vtkMRMLNode*)": "_changed"}
+    SIGNALS: ClassVar = {"currentNodeChanged(vtkMRMLNode*)": "_changed", "nodeActivated(vtkMRMLNode*)": "_activated"}
     FOR_TESTS = ("box", "nodes")
-    _changed = QtCore.Signal(object)
+    _changed, _activated = QtCore.Signal(object), QtCore.Signal(object)
     nodeTypes = stored("QStringList", "nodeTypes", [])
     showChildNodeTypes = stored(bool, "showChildNodeTypes", True)
     noneEnabled = stored(bool, "noneEnabled", False)
@@ -39,6 +39,7 @@ class qMRMLNodeComboBox(QtWidgets.QWidget):
         QtWidgets.QHBoxLayout(self).addWidget(self.box)
         self.layout().setContentsMargins(0, 0, 0, 0)
         self.box.activated.connect(lambda index: self.setCurrentNode(self.nodes[index]))
+        self.box.activated.connect(lambda index: self._activated.emit(self.nodes[index]))
 
     def setMRMLScene(self, scene):
         assert self.noneEnabled and not self.showChildNodeTypes, "The stand-in knows no other configuration."

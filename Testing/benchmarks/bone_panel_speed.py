@@ -6,42 +6,16 @@ A hold is the longest gap between the beats of a 1 ms timer. It includes Slicer'
 the views, which the host does in software, nor the brush stroke itself, nor Slicer's saving and loading of the scene.
 """
 
-import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import slicer
 from bone_panel import checks
-from PySide6 import QtCore
+from SlicerHost.stopwatch import Stopwatch
 from SlicerHost.user import User
 
 REPEATS = 5
-
-
-class Stopwatch:
-    def __init__(self, user):
-        self.user, self.runs, self.timer = user, {}, QtCore.QTimer(interval=1)
-        self.timer.timeout.connect(self.beat)
-        self.timer.start()
-        self.restart()
-
-    def restart(self):
-        self.start = self.last = time.perf_counter()
-        self.hold = 0
-
-    def beat(self):
-        now = time.perf_counter()
-        self.hold, self.last = max(self.hold, now - self.last), now
-
-    def time(self, name, action=lambda: None):
-        self.restart()
-        action()
-        self.user.wait()
-        self.beat()
-        assert not self.user.text("errorLabel"), self.user.text("errorLabel")
-        self.runs.setdefault(name, []).append((self.last - self.start, self.hold))
 
 
 def measure(ct, folder):
@@ -63,10 +37,7 @@ def measure(ct, folder):
     user.close_scene()
     user.open_scene(folder / "scene.mrb")
     watch.time("reopen")
-    print(f"{user.panel.volume.GetImageData().GetDimensions()[2]} slices: median s, longest s, longest hold s")
-    for name, runs in watch.runs.items():
-        seconds, holds = zip(*runs, strict=True)
-        print(f"  {name:18}{statistics.median(seconds):6.2f}{max(seconds):6.2f}{max(holds):7.3f}")
+    watch.show(f"{user.panel.volume.GetImageData().GetDimensions()[2]} slices")
     user.close()
     slicer.mrmlScene.Clear(False)
 

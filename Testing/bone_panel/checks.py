@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 import slicer
+import vtk
 
 from osteoglia.cli.main import main
 
@@ -63,6 +64,15 @@ def shows_no_number(user):
     labels = " ".join(user.text(f"{name}Label") for name in ("headline", "screening", "spine", "warnings", "slices"))
     cells = [cell for row in user.rows("resultsTable") for cell in row[1:]]
     return not any(cells) and "Screening" not in labels and "HU" not in labels and not user["reportButton"].isEnabled()
+
+
+def turn_and_move(volume):
+    turn = vtk.vtkTransform()
+    turn.Translate(40, -25, 130)
+    turn.RotateWXYZ(12, 0.2, 0.1, 1)
+    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
+    node.SetMatrixTransformToParent(turn.GetMatrix())
+    volume.SetAndObserveTransformNodeID(node.GetID())
 
 
 def write_node(node, path):

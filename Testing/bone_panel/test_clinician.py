@@ -6,7 +6,6 @@ import shutil
 import numpy as np
 import pytest
 import slicer
-import vtk
 from bone_panel.checks import (
     CASE,
     assert_same,
@@ -18,18 +17,10 @@ from bone_panel.checks import (
     points,
     read_result,
     shows_no_number,
+    turn_and_move,
 )
 
 from osteoglia.bone.cases import read_cases
-
-
-def turn_and_move(volume):
-    turn = vtk.vtkTransform()
-    turn.Translate(40, -25, 130)
-    turn.RotateWXYZ(12, 0.2, 0.1, 1)
-    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
-    node.SetMatrixTransformToParent(turn.GetMatrix())
-    volume.SetAndObserveTransformNodeID(node.GetID())
 
 
 @pytest.mark.parametrize(("place", "is_transformed"), [("plain", False), ("Åsa 患者 снимок", True)])

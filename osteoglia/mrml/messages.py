@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from osteoglia.imaging.header import Header
+
 
 class Voxels(NamedTuple):
     values: np.ndarray
@@ -27,6 +29,25 @@ class Layout:
     shape: tuple[int, ...]
     dtype: str
     affine: np.ndarray
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a scan's files say of it."""
+
+    header: Header
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Offered:
+    """A scan that the worker has read."""
+
+    layout: Layout
+    facts: Facts
+    window: tuple[float, float]
+    source: tuple[Path, ...]
+    """Its DICOM files."""
 
 
 @dataclass(frozen=True)

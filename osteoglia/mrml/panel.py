@@ -15,7 +15,8 @@ from osteoglia.mrml.geometry import Node
 from osteoglia.mrml.packages import PackageBox
 from osteoglia.mrml.runner import Cancelled, runnerFor
 from osteoglia.mrml.segments import loadTerminology
-from osteoglia.mrml.widgets import loadPart, say
+from osteoglia.mrml.widgets import loadPart, say, showProgress
+from osteoglia.mrml.wording import forPanel
 from osteoglia.mrml.worker import Steps
 
 # One action raises several events, which then make one refresh.
@@ -57,7 +58,7 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):
         self.ui = slicer.util.childWidgetVariables(widget)
         for selector in slicer.util.findChildren(widget, className="qMRMLNodeComboBox"):
             selector.setMRMLScene(slicer.mrmlScene)
-        self.runner = runnerFor(Path(slicer.util.modulePath(self.moduleName)).resolve().parent)
+        self.runner = runnerFor(Path(slicer.util.modulePath(self.moduleName)).resolve().parent, False)
         self.packages = PackageBox(self.ui.packagesHolder, self.REQUIREMENTS, self.changed)
         self.editor = Editor(self.ui.editorHolder, self.moduleName)
         self.status = loadPart("Status", self.ui.statusHolder)
@@ -135,17 +136,14 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):
         self.tell(str(error), isError=not isinstance(error, Cancelled))
 
     def tell(self, text: str, isError: bool = False) -> None:
-        self.problem = text if isError else ""
+        self.problem = forPanel(text) if isError else ""
         say(self.status.errorLabel, self.problem)
         say(self.status.messageLabel, "" if isError else text)
 
     def _onRunner(self) -> None:
-        progress, bar = self.runner.progress, self.status.progressBar
-        bar.enabled = self.status.cancelButton.enabled = self.runner.busy
-        bar.maximum = 0 if progress and progress.share is None else 100
-        bar.value = round(100 * progress.share) if progress and progress.share else 0
-        self.status.progressLabel.text = progress.text if progress else ""
-        if progress is None:
+        status = self.status
+        showProgress(self.runner, status.progressLabel, status.progressBar, status.cancelButton)
+        if self.runner.progress is None:
             self._timer.start(0)
 
     def _onSettled(self) -> None:

@@ -37,7 +37,7 @@ class Task:
 class Runner:
     """One worker, and the tasks that wait for it in order."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Path], outlastsScene: bool = False) -> None:
         self.worker = Worker(paths)
         self.progress: Progress | None = None
         self.listeners: list[Callable[[], None]] = []
@@ -46,7 +46,8 @@ class Runner:
         self._timer = qt.QTimer()
         self._timer.setSingleShot(True)
         self._timer.connect("timeout()", self._tick)
-        slicer.mrmlScene.AddObserver(slicer.mrmlScene.StartCloseEvent, lambda *_: self.release())
+        if not outlastsScene:
+            slicer.mrmlScene.AddObserver(slicer.mrmlScene.StartCloseEvent, lambda *_: self.release())
 
     @property
     def busy(self) -> bool:
@@ -144,6 +145,9 @@ class Runner:
 
 
 @cache
-def runnerFor(moduleFolder: Path) -> Runner:
-    """A module's logics and its panel share one. The worker can import jobs from the folder."""
-    return Runner([moduleFolder])
+def runnerFor(moduleFolder: Path, isLong: bool) -> Runner:
+    """A module's logics and its panel share one. The worker can import jobs from the folder.
+
+    Long work has another, so that it holds up no case and goes on when the scene is closed.
+    """
+    return Runner([moduleFolder], isLong)

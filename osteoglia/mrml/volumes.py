@@ -27,8 +27,8 @@ def stamp(volume: Node) -> Hashable:
     return volume.GetID(), image.GetMTime(), affineOf(volume).tobytes()
 
 
-def send(worker: Worker, slot: str, volume: Node) -> Steps[Process]:
-    """Jobs then find the volume in `served.images[slot]`. One that is already there is not sent again."""
+def send(worker: Worker, slot: str, volume: Node, air: float) -> Steps[Process]:
+    """Jobs then find the volume in `served.images[slot]`, with `air` for NaN. It is not sent twice."""
     process, sent = worker.ready(), stamp(volume)
     if process.held.get(slot) == sent:
         return process
@@ -45,7 +45,7 @@ def send(worker: Worker, slot: str, volume: Node) -> Steps[Process]:
     except BaseException:
         worker.stop()  # Which takes the half-written file away, outside this process.
         raise
-    yield from worker.call(f"{SERVED}:receive", slot, layout, within=process)
+    yield from worker.call(f"{SERVED}:receive", slot, layout, air, within=process)
     process.held[slot] = sent
     return process
 
@@ -85,9 +85,14 @@ def shownVolume() -> Node:
     return volume if volume and volume.GetClassName() == "vtkMRMLScalarVolumeNode" else None
 
 
+def instanceUids(volume: Node) -> list[str]:
+    """Empty unless Slicer's DICOM module loaded the volume."""
+    return (volume.GetAttribute("DICOM.instanceUIDs") or "").split()
+
+
 def dicomSlice(volume: Node) -> Path | None:
     """The middle file of a volume that Slicer's DICOM module loaded, while its database still has it."""
-    uids, database = (volume.GetAttribute("DICOM.instanceUIDs") or "").split(), slicer.app.dicomDatabase()
+    uids, database = instanceUids(volume), slicer.app.dicomDatabase()
     path = database.fileForInstance(uids[len(uids) // 2]) if uids and database and database.isOpen else ""
     return Path(path) if path else None
 
