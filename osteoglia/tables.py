@@ -45,7 +45,7 @@ def _sheets(path: Path, what: str) -> Iterator[Iterator[list[str]]]:
         raise InputError(f"{what} is an Excel file. Save it as CSV, or run: pip install python-calamine") from error
     try:
         book = CalamineWorkbook.from_path(path)
-        sheets = [book.get_sheet_by_name(name).to_python() for name in book.sheet_names]
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names]
     except CalamineError as error:
         raise InputError(f"{what} is damaged, or has a password. Save it again, or as CSV.") from error
     for sheet in sheets:

@@ -119,8 +119,8 @@ def test_a_keras_densenet169_gives_the_same_values_on_both_runners(dataset, tmp_
     assert np.abs(theirs - 1).max() < 0.6 and theirs.std() > 0.01
     assert main(["bone", "import-keras", str(tmp_path / "paper.keras"), "-o", str(tmp_path), "--maker=hologic"]) == 0
     model = BoneModels(tmp_path).regressor
-    in_torch = torch_runner(model.card.networks["member1"], model.weights("member1"), "cpu")
-    for ours in (model.run("member1", pictures), in_torch(pictures)):
+    in_torch = torch_runner([(model.card.networks["member1"], model.weights("member1"))], "cpu")
+    for ours in (model.run("member1", pictures), in_torch(pictures)[0]):
         np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-4)
     assert main(["bone", "estimate", str(dataset / "ct/ct.nrrd"), "-o", str(tmp_path), "--model", str(tmp_path)]) == 0
     assert "trained elsewhere" in capsys.readouterr().out

@@ -187,6 +187,8 @@ def test_a_phantom_gives_mg_per_cm3_for_its_own_protocol(phantom, tmp_path, desc
     assert result.screening.vbmd_mg_cm3 == pytest.approx((result.screening.measured_hu - 5) * 0.8, abs=1.5)
     assert not any("calibrat" in warning and "differs" in warning for warning in result.warnings)
     other = write_dicom(tmp_path / "other", phantom.image, KVP=100, Manufacturer="Other")
-    assert sum("differs" in warning for warning in estimate_bone_density(other, models=own).warnings) == 2
+    assert sum("differs" in warning for warning in estimate_bone_density(other, models=own).warnings) == 2 - (
+        "keV" in description
+    )
     with pytest.raises(InputError, match="not ordinary HU"):
         estimate_bone_density(write_dicom(tmp_path / "vmi", phantom.image, SeriesDescription="40keV"), models=own)

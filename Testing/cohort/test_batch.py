@@ -137,16 +137,18 @@ def test_only_what_changed_is_computed_again(ct, tmp_path):
     assert (folder.path / "centres.mrk.json").read_text() == edited
 
 
-def test_pseudonyms_leave_no_identifier_outside_the_private_folder(tree, clean, tmp_path):
+def test_pseudonyms_leave_no_identifier_in_the_output(tree, clean, tmp_path):
     rows = run_batch("bone", tree, tmp_path, pseudonymize=True)
     assert [row["trabecular_hu"] or "" for row in rows] == [int(r["trabecular_hu"] or 0) or "" for r in table(clean)]
     assert rows[0]["patient"] == rows[3]["patient"] != rows[5]["patient"]
     for path in tmp_path.rglob("*.*"):
-        if "private" not in path.relative_to(tmp_path).parts and path.suffix not in (".png", ".nrrd"):
+        if path.suffix not in (".png", ".nrrd"):
             text = pypdf.PdfReader(path).pages[0].extract_text() if path.suffix == ".pdf" else path.read_text("utf-8")
             assert not [word for word in ("Quillfeather", "1.77.", "1.2.3.2", "2024-03-01", "Zoë") if word in text]
-    with pytest.raises(InputError, match="another kind"):
-        run_batch("bone", tree, tmp_path)
+    assert CaseFolder(tmp_path / "cases" / rows[1]["key"]).source()[1].name == "Quillfeather.nii"
+    for output, pseudonymize in ((tmp_path, False), (clean, True)):
+        with pytest.raises(InputError, match="another kind"):
+            run_batch("bone", tree, output, pseudonymize=pseudonymize)
 
 
 def test_a_batch_killed_at_random_moments_ends_as_a_clean_one(tree, clean, tmp_path):
@@ -176,7 +178,7 @@ def test_a_dead_or_hung_worker_does_not_stop_the_rest(ct, tmp_path, harm, failur
                 if "osteoglia.cohort.lanes" in lane.cmdline():
                     lane.send_signal(harm)
 
-    rows = run_batch("bone", tmp_path, tmp_path / "out", workers=1, timeout_seconds=15, watch=strike)
+    rows = run_batch("bone", tmp_path, tmp_path / "out", workers=1, timeout_seconds=12, watch=strike)
     assert [row["reason"] for row in rows if row["status"] != "ok"] == failures
     rows, count = computed("bone", tmp_path, tmp_path / "out")
     assert (count, {row["status"] for row in rows}) == (len(failures), {"ok"})

@@ -7,6 +7,7 @@ from osteoglia.glioma.cases import Case, read_cases
 from osteoglia.glioma.comparison import Comparison, Pair
 from osteoglia.glioma.labelled import read_labelled
 from osteoglia.glioma.labels import CONVENTIONS, Evidence, meanings
+from osteoglia.imaging.image import Image
 
 
 def relabelled(case, folder, values):
@@ -27,6 +28,13 @@ def test_each_convention_is_told_from_the_images(unseen, glioma_models, tmp_path
     expected = [np.sum(true > 0), 0, 0] if one.is_whole_only else [np.sum(true == value) for value in (2, 1, 4)]
     assert np.bincount(one.depth.voxels.ravel(), minlength=4)[1:].tolist() == expected
     assert one.is_whole_only == (values[0] == 255)
+
+
+def test_a_mask_that_was_saved_without_its_position_lies_on_the_reference(unseen, glioma_models, tmp_path):
+    case, mask = relabelled(unseen, tmp_path / "a", (1, 1, 1)), unseen.read_mask()
+    save(Image(mask.voxels, np.eye(4)), case.folder / "seg.nii.gz")
+    (one,) = read_labelled([case], glioma_models.head, None)
+    assert np.array_equal(one.depth_on(one.grid) > 0, mask.voxels > 0)
 
 
 def test_a_convention_that_the_images_contradict_is_refused(unseen, glioma_models, tmp_path):

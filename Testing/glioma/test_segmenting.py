@@ -141,7 +141,6 @@ def test_what_is_no_study_is_refused(images, raw, real_scan, glioma_models):
         ({"flair": flair, "t1": raw[0]["t1"], "t1c": raw[0]["t1"]}, "same image"),
         ({"t1": images["t1"]}, "Add a FLAIR"),
     ]:
-        print(cause)
         with pytest.raises(InputError, match=cause):
             prepare(study_of(given), glioma_models.head)
 

@@ -82,7 +82,7 @@ def test_brain_extraction_trains(data, glioma_cases, tmp_path):
 def test_both_runners_agree(glioma_models):
     model, batch = glioma_models.tumour, np.random.default_rng(0).normal(1, 0.5, (1, 4, 32, 48, 32)).astype(np.float32)
     for name, architecture in model.card.networks.items():
-        in_torch = torch_runner(architecture, model.weights(name), "cpu")(batch)
+        in_torch = torch_runner([(architecture, model.weights(name))], "cpu")(batch)[0]
         assert np.allclose(model.run(name, batch), in_torch, atol=2e-3)
 
 

@@ -3,9 +3,13 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 
+from osteoglia.bone.estimate import Options
 from osteoglia.bone.models import STAGES, BoneModels
+from osteoglia.bone.pipeline import analyse
 from osteoglia.errors import InputError
+from osteoglia.imaging.scan import Scan
 from osteoglia.models.card import SHIPPED
 from osteoglia.models.torch_runner import torch_runner
 
@@ -16,8 +20,29 @@ def test_one_weights_file_gives_the_same_in_both_runners(models, stage):
     for name, architecture in model.card.networks.items():
         shape = (3, architecture["inputs"], *(48, 80, 32)[: architecture.get("dims", 2)])
         batch = np.random.default_rng(0).random(shape, np.float32) / 4
-        in_torch = torch_runner(architecture, model.weights(name), "cpu")(batch)
+        in_torch = torch_runner([(architecture, model.weights(name))], "cpu")(batch)[0]
         np.testing.assert_allclose(model.run(name, batch), in_torch, atol=2e-3, rtol=1e-3)
+
+
+def test_the_ensemble_in_one_pass_gives_each_members_values(models):
+    model, batch = models.regressor, np.random.default_rng(0).random((3, 2, 80, 80), np.float32) / 4
+    members = [(architecture, model.weights(name)) for name, architecture in model.card.networks.items()]
+    each = model.run_each(tuple(model.card.networks), batch)
+    assert each.shape == (5, 3, 1)
+    np.testing.assert_allclose(torch_runner(members, "cpu")(batch), each, atol=1e-4)
+
+
+def test_a_gpu_that_runs_out_of_memory_gives_way_to_the_cpu(phantom, phantom_analysis, monkeypatch):
+    def exhausted(batch):
+        raise torch.OutOfMemoryError
+
+    monkeypatch.setattr("osteoglia.models.torch_runner.has_cuda", lambda: True)
+    monkeypatch.setattr("osteoglia.models.torch_runner.torch_runner", lambda members, device: exhausted)
+    models = BoneModels(device="cuda")
+    assert models.device == "cuda"
+    result = analyse(Scan(phantom.image), models, Options(age=60, sex="F", kvp=120)).result
+    assert (result.device, result.spine) == ("cpu", phantom_analysis.result.spine)
+    assert "No GPU" in result.warnings[-1]
 
 
 def test_shipped_weights_fit_the_budget_and_name_no_path():

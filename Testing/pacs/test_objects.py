@@ -1,4 +1,4 @@
-"""Needs Debian's dicom3tools and orthanc, which Testing/run installs."""
+"""Needs Debian's dicom3tools and orthanc, which .ci/run installs."""
 
 import io
 import json

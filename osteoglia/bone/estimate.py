@@ -109,7 +109,7 @@ def estimate(
     notes += _unknowns(patient, kvp, correction)
     notes += _unlike_calibration(header, kvp, models)
     if models.lacks_gpu:
-        notes.append("No GPU can be used (it needs PyTorch with CUDA), so this ran on the CPU.")
+        notes.append("No GPU could be used (it needs PyTorch with CUDA, and free memory), so this ran on the CPU.")
     return Result(
         needs_review=bool(to_review),
         alerts=alerts,
@@ -156,7 +156,7 @@ def regress(specimens: list[Specimen], model: Model) -> list[float]:
         return []
     inputs = RegressorInputs(**model.card.preprocessing)
     mosaics = np.stack([inputs.mosaic(specimen) for specimen in specimens])
-    mean = np.mean([model.run(member, mosaics)[:, 0] for member in model.card.networks], 0)
+    mean = model.run_each(tuple(model.card.networks), mosaics)[..., 0].mean(0)
     line = model.card.training.get("line", {"slope": 1, "offset": 0})
     return (line["slope"] * mean + line["offset"]).tolist()
 

@@ -54,7 +54,9 @@ def _folders_below(root: Path, output: Path) -> Iterator[tuple[Path, list[str]]]
         folders[:] = sorted(
             name
             for name in folders
-            if not name.startswith((".", "__MACOSX")) and (folder / name).resolve() not in {*above, output.resolve()}
+            if not name.startswith((".", "__MACOSX"))
+            and not name.endswith(".private")
+            and (folder / name).resolve() not in {*above, output.resolve()}
         )
         names = sorted(name for name in files if not name.startswith(".") and (folder / name).is_file())
         yield folder, [name for name in names if not (is_ours and name.startswith(("tumour.", "vertebrae.")))]

@@ -14,7 +14,7 @@ from osteoglia.errors import InputError
 T = TypeVar("T")
 MOST_WORKERS = 8
 """By default. Each can need over a gigabyte."""
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS")
+THREAD_VARIABLES = ("OMP_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS")
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def pool(workers: int | None, scheduler: str | None, seconds: float, scratch: Pa
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = workers or min(cores, MOST_WORKERS)
     threads = 1 if scheduler else max(cores // count, 1)
-    environment = dict.fromkeys(THREAD_VARIABLES, str(threads)) | {"TMPDIR": str(scratch)}
+    environment = dict.fromkeys(THREAD_VARIABLES, str(threads)) | {"OPENBLAS_NUM_THREADS": "1", "TMPDIR": str(scratch)}
     if scheduler:
         with _client(scheduler) as client:
             yield Pool(

@@ -51,15 +51,21 @@ def stamp(paths: Iterable[Path]) -> str:
     return total.hexdigest()
 
 
+def private_folder(output: Path, is_pseudonymized: bool) -> Path:
+    """Beside pseudonymized results and not among them, since those are passed on."""
+    return output.with_name(f"{output.name}.{PRIVATE}") if is_pseudonymized else output / PRIVATE
+
+
 @dataclass(frozen=True)
 class CaseFolder:
-    """`cases/<key>` in a cohort's output. What could name the patient is kept apart, in `private/`."""
+    """`cases/<key>` in a cohort's output. What could name the patient is kept apart, in the private folder."""
 
     path: Path
 
     @property
     def _source(self) -> Path:
-        return self.path.parents[1] / PRIVATE / CASES / f"{self.path.name}.json"
+        output = self.path.resolve().parent.parent
+        return private_folder(output, not (output / PRIVATE).is_dir()) / CASES / f"{self.path.name}.json"
 
     def remember(self, kind: str, item: Item, model: str | None) -> None:
         _write(self._source, {"kind": kind, "item": asdict(item), "model": model})

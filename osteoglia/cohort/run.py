@@ -13,7 +13,7 @@ from osteoglia import __version__
 from osteoglia.cohort import discover
 from osteoglia.cohort.executors import Pool, pool
 from osteoglia.cohort.gallery import GALLERY, write_gallery
-from osteoglia.cohort.item import CASES, PRIVATE, CaseFolder, Item, salted, stamp
+from osteoglia.cohort.item import CASES, PRIVATE, CaseFolder, Item, private_folder, salted, stamp
 from osteoglia.cohort.lanes import Lost
 from osteoglia.cohort.task import FAILED, REFUSED, Batch, Row, Task, drop_results, kind_named, run_task
 from osteoglia.errors import InputError
@@ -47,7 +47,7 @@ def run_batch(
 
     The same call again computes only the cases that failed, or whose input, corrections or model have changed.
     """
-    source, output = Path(source), Path(output).absolute()
+    source, output = Path(source), Path(output).resolve()
     if kind not in ("bone", "glioma"):
         raise InputError(f"A batch is of the kind bone or glioma, not {kind!r}.")
     if pseudonymize and dicom:
@@ -58,12 +58,13 @@ def run_batch(
         raise InputError("The results would be mixed with the input. Choose another output folder.")
     module, folder = kind_named(kind), None if model is None else str(Path(model).absolute())
     ids = " ".join(f"{stage}:{key}" for stage, key in module.Models(folder).ids.items())
+    private = private_folder(output, pseudonymize)
     items = None if source.is_dir() else discover.from_table(source, module.PATHS, module.SETTINGS)
     with (
-        _claimed(output, f"{kind}{' --pseudonymize' * pseudonymize}") as (salt, scratch),
+        _claimed(output, private, kind) as (salt, scratch),
         pool(workers, scheduler, timeout_seconds, scratch) as lanes,
     ):
-        items = items or discover.in_tree(source, output, output / PRIVATE / "index", module.group, lanes, watch)
+        items = items or discover.in_tree(source, output, private / "index", module.group, lanes, watch)
         rows = _rows(items, Batch(kind, salt, folder, ids, device, pseudonymize, dicom), output, lanes, watch)
         write_gallery(output, rows, module.COLUMNS)
         with staged(output) as staging:
@@ -78,12 +79,17 @@ def summary(rows: list[Row]) -> str:
 
 
 @contextmanager
-def _claimed(output: Path, mode: str) -> Iterator[tuple[str, Path]]:
+def _claimed(output: Path, private: Path, mode: str) -> Iterator[tuple[str, Path]]:
     """The cohort's salt, and an empty folder for temporary files."""
-    private, scratch = output / PRIVATE, output / PRIVATE / "scratch"
+    scratch = private / "scratch"
+    if private.parent != output and (output / PRIVATE).exists():
+        raise InputError("The output folder holds a batch of another kind, with identifiers. Choose another folder.")
     if not private.is_dir() and any((output / name).exists() for name in (TABLE, GALLERY, CASES)):
-        raise InputError("The output folder holds files that a batch would replace. Choose another folder.")
+        raise InputError(
+            "The output folder holds another kind of batch, or files that one would replace. Choose another."
+        )
     with writable():
+        output.mkdir(parents=True, exist_ok=True)
         private.mkdir(0o700, parents=True, exist_ok=True)
     # SQLite's lock works on every system, and goes with its process.
     with closing(sqlite3.connect(private / "lock", timeout=0)) as lock:
@@ -96,7 +102,7 @@ def _claimed(output: Path, mode: str) -> Iterator[tuple[str, Path]]:
                 write_whole(private / name, first.encode())
         if (earlier := (private / "mode").read_text()) != mode:
             raise InputError(f"The output folder holds a batch of another kind ({earlier}). Choose another folder.")
-        for path in [scratch, *output.rglob(f"{PARTIAL}*")]:
+        for path in [scratch, *output.rglob(f"{PARTIAL}*"), *private.rglob(f"{PARTIAL}*")]:
             shutil.rmtree(path, ignore_errors=True)
             path.unlink(missing_ok=True)
         scratch.mkdir()

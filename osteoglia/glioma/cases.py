@@ -25,7 +25,7 @@ VISIT = re.compile(
 @dataclass(frozen=True, eq=False)
 class Case:
     number: int
-    """Stands for the case in messages, logs and cards, since its name may be a patient's."""
+    """Stands for the case in what is stored with a model, since its name may be a patient's."""
     name: str
     folder: Path
     row: dict[str, str] = field(default_factory=dict)

@@ -8,12 +8,14 @@ from osteoglia.errors import InputError
 from osteoglia.imaging.boxes import box_of
 from osteoglia.imaging.frames import grid_around, on_grid, same_grid
 from osteoglia.imaging.image import Image
-from osteoglia.imaging.masks import grown, largest_part
+from osteoglia.imaging.masks import grown, largest_part, rim
 from osteoglia.models.model import Model, sigmoid
 
 VOXEL_MM = 2
 MAX_EXTENT_MM = 500
-LEAST_BRAIN_ML = 300
+BRAIN_ML = (300, 3000)
+ROUGHEST = 1.3
+"""Against a ball, a brain's surface comes to about 0.95. What is found in other images has 1.6 or more."""
 BARE_SHARE = 0.1
 """An image counts as stripped of its skull when under this much of it lies well outside the brain."""
 
@@ -60,7 +62,9 @@ def look_at(image: Image, title: str, model: Model, like: Look | None = None) ->
     values = on_grid(image, grid)
     chance = sigmoid(model.run("brain", head_input(values)[None, None])[0, 0])
     brain = largest_part(chance > 0.5)
-    if np.count_nonzero(brain) * grid.voxel_ml < LEAST_BRAIN_ML:
+    voxels = np.count_nonzero(brain)
+    is_rough = np.count_nonzero(rim(brain)) > ROUGHEST * (36 * np.pi * voxels**2) ** (1 / 3)
+    if is_rough or not BRAIN_ML[0] < voxels * grid.voxel_ml < BRAIN_ML[1]:
         raise InputError(
             f"No brain was found in the {title}. Give an MRI of the whole head, and check its voxel size.", "no_brain"
         )

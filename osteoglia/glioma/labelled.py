@@ -113,6 +113,11 @@ def _read(case: Case, head: Model, trust_names: bool, sequences: Sequence[str]) 
     if not mask.voxels.any():
         raise InputError("Its mask is empty. Outline the tumour, or leave the case out.")
     prepared = prepare(study, head, trust_names)
+    # Some tools save a mask's array without its position.
+    middle = (mask.affine @ [*np.argwhere(mask.voxels).mean(0)[::-1], 1])[:3]
+    is_lost = not mask.affine[:3, 3].any() and not prepared.brain.volume.grid.contains(middle)
+    if is_lost and mask.voxels.shape == prepared.grid.voxels.shape:
+        mask = Image(mask.voxels, prepared.grid.affine, is_labels=True)
     # A mask that was drawn on one sequence moves with it.
     drawn_on = [name for name, scan in prepared.study.scans.items() if same_grid(scan.image, mask)]
     if drawn_on and prepared.reference not in drawn_on:

@@ -42,8 +42,8 @@ def score_case(one: Labelled, model: Model, distances: bool = True) -> dict[str,
 
 
 def score(found: np.ndarray, true: np.ndarray, voxel_ml: float, spacing_mm: np.ndarray | None) -> Score:
-    sizes = np.count_nonzero(true), np.count_nonzero(found)
-    dice = 2 * np.count_nonzero(found & true) / sum(sizes) if any(sizes) else 1.0
+    sizes = int(true.sum()), int(found.sum())
+    dice = float(2 * np.count_nonzero(found & true) / sum(sizes)) if any(sizes) else 1.0
     distance = None if any(sizes) else 0.0
     if all(sizes) and spacing_mm is not None:
         a, b = rim(found), rim(true)

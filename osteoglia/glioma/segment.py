@@ -21,7 +21,7 @@ MIRRORS = ((), (-1, -2, -3), (-1,), (-2, -3))
 FINE_VOXELS = 2_400_000
 """The fine network is given as many mirror images as fit in this, and at least one."""
 SPECK_ML, ENHANCING_SPECK_ML = 0.25, 0.1
-COARSE_SHARE = 0.3
+COARSE_SHARE = 0.4
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,8 +19,7 @@ class Family:
     stages: tuple[str, ...]
 
     def __init__(self, folder: Path | str | None = None, device: str = "auto") -> None:
-        self.device = available_device(device)
-        self.lacks_gpu = device == "cuda" and self.device != "cuda"
+        self._asked, self._device = device, available_device(device)
         places = [] if folder is None else [Path(folder), *(Path(folder, stage) for stage in self.stages)]
         # Weights without their card are a damaged model, which the shipped one must not quietly replace.
         held = [place for place in places if (place / CARD_FILE).exists() or any(place.glob("*.onnx"))]
@@ -28,6 +27,14 @@ class Family:
         if folder is not None and not any(f"{self.name} {stage}" in self.own_folders for stage in self.stages):
             raise InputError(f"The model folder holds no {self.name} model. Give the folder that training wrote.")
         self._models: dict[str, Model] = {}
+
+    @property
+    def device(self) -> str:
+        return "cpu" if any(model.device == "cpu" for model in self._models.values()) else self._device
+
+    @property
+    def lacks_gpu(self) -> bool:
+        return self._asked == "cuda" and self.device != "cuda"
 
     def model(self, stage: str) -> Model:
         if stage not in self._models:

@@ -21,23 +21,38 @@ class Model:
 
     def __init__(self, folder: Path, device: str = "cpu") -> None:
         self.folder, self.device, self.card = folder, device, Card.read(folder)
-        self._runners: dict[str, Runner] = {}
+        self._runners: dict[tuple[tuple[str, ...], str], Runner] = {}
         self._loading = threading.Lock()
 
     def weights(self, network: str) -> Path:
         return self.folder / f"{network}.onnx"
 
     def run(self, network: str, batch: np.ndarray) -> np.ndarray:
-        with self._loading:
-            if network not in self._runners:
-                self._runners[network] = self._load(network)
-        return self._runners[network](np.ascontiguousarray(batch, np.float32))
+        return self.run_each((network,), batch)[0]
 
-    def _load(self, network: str) -> Runner:
-        if self.device == "cuda":
+    def run_each(self, networks: tuple[str, ...], batch: np.ndarray) -> np.ndarray:
+        """[network, ...]. A GPU that is too old or too full is given up, and `device` then says `cpu`."""
+        batch, device = np.ascontiguousarray(batch, np.float32), self.device
+        try:
+            with self._loading:
+                if (networks, device) not in self._runners:
+                    self._runners[networks, device] = self._load(networks, device)
+            return self._runners[networks, device](batch)
+        except RuntimeError:
+            if device == "cpu":
+                raise
+        self.device, self._runners = "cpu", {}
+        return self.run_each(networks, batch)
+
+    def _load(self, networks: tuple[str, ...], device: str) -> Runner:
+        if device == "cuda":
             from osteoglia.models.torch_runner import torch_runner
 
-            return torch_runner(self.card.networks[network], self.weights(network), "cuda")
+            return torch_runner([(self.card.networks[name], self.weights(name)) for name in networks], device)
+        sessions = list(map(self._session, networks))
+        return lambda batch: np.stack([session.run(None, {"input": batch})[0] for session in sessions])
+
+    def _session(self, network: str) -> onnxruntime.InferenceSession:
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
         # As numpy and PyTorch do. Workers that share a machine are each told their part of it.
@@ -47,14 +62,11 @@ class Model:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.enable_cpu_mem_arena = False
         try:
-            session = onnxruntime.InferenceSession(
-                self.weights(network).read_bytes(), options, ["CPUExecutionProvider"]
-            )
+            return onnxruntime.InferenceSession(self.weights(network).read_bytes(), options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors have no base class of their own.
             raise InputError(
                 f"The model's {network}.onnx is missing or damaged. Copy the whole folder again."
             ) from error
-        return lambda batch: session.run(None, {"input": batch})[0]
 
 
 def available_device(asked: str) -> str:

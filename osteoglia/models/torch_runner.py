@@ -1,6 +1,6 @@
 """The GPU runner: the same weights file, in PyTorch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +25,17 @@ def load_network(architecture: dict[str, Any], weights: Path) -> nn.Module:
     return network.eval()
 
 
-def torch_runner(architecture: dict[str, Any], weights: Path, device: str) -> Callable[[np.ndarray], np.ndarray]:
-    network = load_network(architecture, weights).to(device)
+def torch_runner(members: Sequence[tuple[dict[str, Any], Path]], device: str) -> Callable[[np.ndarray], np.ndarray]:
+    """Gives [member, ...]. Members of one architecture run in one pass, with their weights stacked."""
+    networks = [load_network(*member).to(device) for member in members]
+    is_ensemble = len(members) > 1 and all(architecture == members[0][0] for architecture, _ in members)
+    stacked = torch.func.stack_module_state(networks) if is_ensemble else None
 
-    @torch.inference_mode()
+    @torch.no_grad()
     def run(batch: np.ndarray) -> np.ndarray:
-        return network(torch.from_numpy(batch).to(device)).cpu().numpy()
+        x = torch.from_numpy(batch).to(device)
+        if stacked is None:
+            return torch.stack([network(x) for network in networks]).cpu().numpy()
+        return torch.vmap(lambda state: torch.func.functional_call(networks[0], state, x))(stacked).cpu().numpy()
 
     return run
