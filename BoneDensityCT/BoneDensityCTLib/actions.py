@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import slicer
 
-from BoneDensityCTLib import steps
+from BoneDensityCTLib import cohort, steps
 from BoneDensityCTLib.case import Case
 from BoneDensityCTLib.centres import CentrePoints
 from BoneDensityCTLib.exchange import Settings, Stage
@@ -14,6 +14,8 @@ from BoneDensityCTLib.levelsview import jumpTo
 from BoneDensityCTLib.logic import StageLogic
 from BoneDensityCTLib.masks import VertebraMasks
 from osteoglia.bone.result import Vertebra
+from osteoglia.mrml.geometry import Node
+from osteoglia.mrml.handover import savedBack
 from osteoglia.mrml.widgets import askFile, askFolder, askNewFolder
 from osteoglia.mrml.worker import Steps
 
@@ -36,6 +38,11 @@ class Actions:
             "estimate": lambda: self._run(self.logic.estimation),
             "report": self._report,
             "training": self._training,
+            "cohort": self._openCohortCase,
+            "pairs": panel.calibration.onPairs,
+            "insert": panel.calibration.placeInsert,
+            "phantom": panel.calibration.onPhantom,
+            "useModel": panel.calibration.use,
         }.items():
             getattr(panel.ui, f"{name}Button").connect("clicked()", lambda action=action: panel.attempt(action))
 
@@ -59,6 +66,24 @@ class Actions:
             return
         self._settleEdits()
         self._start(steps.update(self.logic.worker, case, case.stage))
+
+    def exportDicom(self) -> None:
+        handover = self.panel.handover
+        if places := handover.askForDicom(self.case, "bone-density"):
+            work = steps.export(self.logic.worker, self.case, *places, handover.reviewed)
+            self._start(work, lambda _: self.panel.tell(f"The report and the DICOM files are in {places[0]}."))
+
+    def saveBack(self) -> None:
+        work = cohort.saveBack(self.logic.worker, self.case, self.panel.handover.reviewed)
+        self._start(work, lambda wasReviewed: self.panel.tell(savedBack(wasReviewed)))
+
+    def _openCohortCase(self) -> None:
+        def onOpened(volume: Node) -> None:
+            self.panel.ui.volumeSelector.setCurrentNode(volume)
+            self._run(self.logic)
+
+        if folder := askFolder(self.panel.parent, "The case's folder, under cases in the batch's output"):
+            self.panel.start(cohort.openCase(self.logic.worker, folder, self.panel.usualChoice["device"]), [], onOpened)
 
     def _settleEdits(self) -> None:
         masks = VertebraMasks(self.case)

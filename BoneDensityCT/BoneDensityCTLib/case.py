@@ -8,11 +8,11 @@ from osteoglia.bone.levels import measured_level
 from osteoglia.mrml.described import Described
 from osteoglia.mrml.geometry import Node
 
-CENTRES, MASKS = "Centres", "Masks"
+CENTRES, MASKS, INSERTS = "Centres", "Masks", "Inserts"
 
 
 class Case(Described):
-    MODULE, FORMAT_VERSION, OUTPUTS = "BoneDensityCT", 1, (CENTRES, MASKS)
+    MODULE, FORMAT_VERSION, OUTPUTS = "BoneDensityCT", 1, (CENTRES, MASKS, INSERTS)
     MODALITY = "CT"
 
     @property

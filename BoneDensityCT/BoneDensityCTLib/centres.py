@@ -23,6 +23,27 @@ def isSameSpine(a: Points, b: Points) -> bool:
     return all(isSamePlace(a.get(level), b.get(level)) for level in MEASURED)
 
 
+def newPointList(name: str, volume: Node) -> Node:
+    node = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode", slicer.mrmlScene.GenerateUniqueName(name))
+    node.SetAndObserveTransformNodeID(volume.GetTransformNodeID())
+    node.CreateDefaultDisplayNodes()
+    return node
+
+
+def startPlacing(node: Node, label: str) -> None:
+    for n in reversed(range(node.GetNumberOfControlPoints())):
+        if node.GetNthControlPointPositionStatus(n) != node.PositionDefined:
+            node.RemoveNthControlPoint(n)
+    with slicer.util.NodeModify(node):
+        n = node.AddControlPoint([0, 0, 0])
+        node.SetNthControlPointLabel(n, label)
+        node.UnsetNthControlPointPosition(n)
+    node.SetControlPointPlacementStartIndex(n)
+    markups = slicer.modules.markups.logic()
+    markups.SetActiveList(node)
+    markups.StartPlaceMode(False)
+
+
 class CentrePoints:
     def __init__(self, case: Case) -> None:
         self.case = case
@@ -63,24 +84,13 @@ class CentrePoints:
         self.case.set("Found", measuredOnly(self.own()))
 
     def add(self, points_mm: dict[str, np.ndarray]) -> None:
-        matrix = np.linalg.inv(toScan(self.case.centres, self.case.volume))
+        matrix = np.linalg.inv(toScan(self._node(), self.case.volume))
         for level, point in points_mm.items():
             self._label(self.case.centres.AddControlPoint(moved(matrix, point).tolist()), level)
 
     def startPlacing(self, level: str) -> None:
         """The next click in a view places the level's point."""
-        node = self._node()
-        for n in reversed(range(node.GetNumberOfControlPoints())):
-            if node.GetNthControlPointPositionStatus(n) != node.PositionDefined:
-                node.RemoveNthControlPoint(n)
-        with slicer.util.NodeModify(node):
-            n = node.AddControlPoint([0, 0, 0])
-            self._label(n, level)
-            node.UnsetNthControlPointPosition(n)
-        node.SetControlPointPlacementStartIndex(n)
-        markups = slicer.modules.markups.logic()
-        markups.SetActiveList(node)
-        markups.StartPlaceMode(False)
+        startPlacing(self._node(), level)
 
     def rename(self, names: dict[str, str]) -> None:
         node = self.case.centres
@@ -98,10 +108,7 @@ class CentrePoints:
 
     def _node(self) -> Node:
         if not self.case.centres:
-            scene = slicer.mrmlScene
-            node = scene.AddNewNodeByClass("vtkMRMLMarkupsFiducialNode", scene.GenerateUniqueName("Vertebra centres"))
-            node.SetAndObserveTransformNodeID(self.case.volume.GetTransformNodeID())
-            node.CreateDefaultDisplayNodes()
+            node = newPointList("Vertebra centres", self.case.volume)
             _style(node)
             self.case.set("Found", {})
             self.case.link(CENTRES, node)

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import Path
 
 import numpy as np
 
 from osteoglia.bone.result import Result
-from osteoglia.mrml.messages import Curve, Facts, Voxels
+from osteoglia.mrml.cohorts import Link
+from osteoglia.mrml.messages import Curve, Facts, Offered, Voxels
 
 SLOT = "ct"
 
@@ -69,3 +71,33 @@ class Answer:
     masks: dict[str, Voxels]
     """Of the levels that were not edited."""
     findings: Findings | None
+
+
+@dataclass(frozen=True, eq=False)
+class Reopened:
+    """A batch's case, with its corrections."""
+
+    scan: Offered
+    settings: Settings
+    points_mm: dict[str, np.ndarray]
+    masks: dict[str, Voxels]
+    link: Link
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """The arguments of `osteoglia bone calibrate --dxa`."""
+
+    scans: Path
+    table: Path
+    maker: str | None
+    date_order: str | None
+    max_days: float
+
+
+@dataclass(frozen=True)
+class Calibration:
+    model: Path | None
+    """None unless it is fit to use."""
+    summary: str
+    left_out: list[str]

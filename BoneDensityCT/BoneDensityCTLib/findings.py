@@ -21,7 +21,8 @@ TILE_PIXELS = 100
 
 def findings_of(analysis: Analysis, review: Review) -> Findings:
     result = analysis.result
-    _, examined = examine_all(review.image, analysis.centres, analysis.masks, result.scan.kvp, review.memo)
+    phantom = review.models.phantom if analysis.scan.header.alteration else None
+    _, examined = examine_all(review.image, analysis.centres, analysis.masks, result.scan.kvp, review.memo, phantom)
     inputs = RegressorInputs(**review.models.regressor.card.preprocessing)
     return Findings(
         result,

@@ -1,7 +1,9 @@
 """What the worker does for this module."""
 
 import itertools
-from functools import lru_cache
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +20,7 @@ from osteoglia.bone.segment import level_masks
 from osteoglia.errors import InputError
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.scan import Scan
+from osteoglia.imaging.series import ANY
 from osteoglia.imaging.source import scans_at
 from osteoglia.mrml import served
 from osteoglia.mrml.messages import Offered, Voxels
@@ -30,35 +33,51 @@ _review = lru_cache(1)(Review)
 
 
 def open_scan(path: Path, series: str | None, acquisition: int | None, settings: Settings) -> Offered:
-    """The series that the command line would measure, or else the best one, whose points can be placed by hand."""
     served.report("Reading the scan")
-    scans = scans_at(path, "CT", series, acquisition)
     try:
-        scan = next(scans)
+        return offer(best_scan(partial(scans_at, path, "CT", series, acquisition), settings))
     except InputError as refusal:
         if refusal.code == "several_patients" and series is None:
             raise InputError(SEVERAL_PATIENTS, refusal.code) from refusal
         raise
+
+
+def best_scan(
+    read: Callable[[str | None], Iterator[Scan]],
+    settings: Settings,
+    centres: Path | None = None,
+    masks: Path | None = None,
+) -> Scan:
+    """The series that the command line would measure, or else the best one, which a person may be able to use.
+
+    So a series with altered HU opens, as a phantom's must. The estimate refuses it.
+    """
+    models = models_for(settings)
+    try:
+        scan = next(scans := read(models.allowed))
+    except InputError as refusal:
+        if refusal.code != "altered_hu":
+            raise
+        return next(read(ANY))
     if rival := next(scans, None):
         served.report("Choosing a series")
-        models = _models(settings)
         try:
-            scan = pipeline.first_usable(itertools.chain((scan, rival), scans), models, Options(), None, None).scan
+            scan = pipeline.first_usable(itertools.chain((scan, rival), scans), models, Options(), centres, masks).scan
         except InputError as refusal:
-            if refusal.code != "no_spine":
+            if refusal.code not in ("no_spine", "bad_correction"):
                 raise
-    return _offer(scan)
+    return scan
 
 
 def open_phantom() -> tuple[Offered, int]:
-    return _offer(phantom_scan()), MARROW_HU
+    return offer(phantom_scan()), MARROW_HU
 
 
-def _offer(scan: Scan) -> Offered:
+def offer(scan: Scan) -> Offered:
     return served.offer(SLOT, scan, WINDOW_HU)
 
 
-def _models(settings: Settings) -> BoneModels:
+def models_for(settings: Settings) -> BoneModels:
     return loaded(BoneModels, settings.model, settings.device)
 
 
@@ -80,21 +99,24 @@ def update(request: Request) -> Answer:
     return Answer(points | centres.points_mm, masks, findings)
 
 
-def write_report(request: Request, folder: Path) -> None:
-    analysis = _analysis(request)
+def write_report(request: Request, folder: Path, source: tuple[Path, ...] | None, reviewed: bool) -> None:
+    """With a `source`, which leads to the scan's DICOM files, the DICOM objects too."""
+    analysis = analysis_of(request)
     served.report("Writing the report")
-    pipeline.write_outputs(analysis, folder, pipeline.files_to_keep(folder, folder))
+    if source is not None:
+        analysis = replace(analysis, scan=served.filed(analysis.scan, source))
+    pipeline.write_outputs(analysis, folder, pipeline.files_to_keep(folder, folder), source is not None, reviewed)
 
 
 def add_to_training(request: Request, points_mm: dict[str, np.ndarray], folder: Path) -> str:
-    analysis = _analysis(request)
+    analysis = analysis_of(request)
     served.report("Writing the case")
     return collect.collect(analysis, points_mm, folder)
 
 
 def _centres(request: Request) -> tuple[Review, Centres]:
     served.report("Finding the levels", 0.1)
-    review = _review(served.images[SLOT], _models(request.settings))
+    review = _review(served.images[SLOT], models_for(request.settings))
     return review, review.centres(request.placed_mm)
 
 
@@ -116,6 +138,6 @@ def _conclude(request: Request, review: Review, centres: Centres, labels: Image)
     return pipeline.conclude(scan, centres, labels, review.models, options, *by_hand, review.memo)
 
 
-def _analysis(request: Request) -> pipeline.Analysis:
+def analysis_of(request: Request) -> pipeline.Analysis:
     review, centres = _centres(request)
     return _conclude(request, review, *_masks(request, review, centres))

@@ -88,7 +88,7 @@ class EstimationLogic(StageLogic):
     def steps(self, case: Case) -> Steps[Result]:
         if not case.masks:
             raise InputError("There are no masks yet. Make them first.")
-        return (yield from _estimate(self, case))
+        return (yield from steps.resultOf(self.worker, case))
 
 
 class BoneDensityCTLogic(StageLogic):
@@ -103,23 +103,18 @@ class BoneDensityCTLogic(StageLogic):
         )
 
     def steps(self, case: Case) -> Steps[Result]:
-        return _estimate(self, case)
+        return steps.resultOf(self.worker, case)
 
     def open(self, path: Path | str, series: str | int | None = None, acquisition: int | None = None) -> Node:
         """A new volume node, from a file or a DICOM folder, read as the command line reads it."""
         chosen = None if series is None else str(series)
         return self.runner.run(steps.openScan(self.worker, Path(path), chosen, acquisition, Settings()))
 
-    def export(self, volume: Node, folder: Path | str) -> None:
-        """Write the files of `osteoglia bone estimate`."""
-        self.runner.run(steps.export(self.worker, Case.of(volume), Path(folder)))
+    def export(self, volume: Node, folder: Path | str, dicom: bool = False, reviewed: Result | None = None) -> None:
+        """Write the files of `osteoglia bone estimate`. `reviewed` is the result that a person has checked."""
+        case = Case.of(volume)
+        self.runner.run(steps.export(self.worker, case, Path(folder), case.source if dicom else None, reviewed))
 
     def addToTraining(self, volume: Node, folder: Path | str) -> str:
         """Add the case to a data folder for `osteoglia bone train`, and give its name there."""
         return self.runner.run(steps.addToTraining(self.worker, Case.of(volume), Path(folder)))
-
-
-def _estimate(logic: StageLogic, case: Case) -> Steps[Result]:
-    findings = yield from steps.update(logic.worker, case, Stage.RESULT)
-    assert findings is not None
-    return findings.result

@@ -9,6 +9,7 @@ from BoneDensityCTLib.case import MASKS, Case
 from BoneDensityCTLib.centres import CentrePoints, isSamePlace
 from osteoglia.bone.levels import COLOURS, MEASURED, NAMES, level_named, terminology
 from osteoglia.errors import InputError
+from osteoglia.mrml.geometry import Node
 from osteoglia.mrml.messages import Voxels
 from osteoglia.mrml.segments import Mask, newSegmentation, readMask, segmentsOf, writeMask
 
@@ -67,11 +68,7 @@ class VertebraMasks:
 
     def write(self, masks: dict[str, Voxels]) -> Iterator[None]:
         """Replace every mask that is not edited. It pauses after each, with the case in order."""
-        if not self.case.masks:
-            self.case.set("Made", {})
-            self.case.link(MASKS, newSegmentation("Vertebrae", self.case.volume))
-            self.case.masks.GetDisplayNode().SetOpacity2DFill(0.2)
-        node, edited, ids, points = self.case.masks, self.edited(), self.ids(), CentrePoints(self.case).own()
+        node, edited, ids, points = self._node(), self.edited(), self.ids(), CentrePoints(self.case).own()
         segmentation, wanted = node.GetSegmentation(), [level for level in MEASURED if level in points]
         for level in ids.keys() - {*edited, *wanted}:
             segmentation.RemoveSegment(ids.pop(level))
@@ -88,6 +85,15 @@ class VertebraMasks:
             if segmentation.GetSegmentIndex(segmentId) != n:
                 segmentation.SetSegmentIndex(segmentId, n)
 
+    def draw(self, masks: dict[str, Voxels]) -> None:
+        """A case's first masks, as a person drew them elsewhere. A level that has none counts as erased."""
+        node, points = self._node(), CentrePoints(self.case).own()
+        for level, mask in masks.items():
+            segmentId = node.GetSegmentation().AddEmptySegment()
+            self._name(segmentId, level)
+            writeMask(node, segmentId, mask, self.case.volume)
+        self._note({level: {"digest": "none was made", "point": points.get(level)} for level in MEASURED})
+
     def rename(self, names: dict[str, str]) -> None:
         """Each mask stays with its vertebra, and an edited one outlasts a time outside L1-L4."""
         if not self.case.masks:
@@ -96,6 +102,13 @@ class VertebraMasks:
         with slicer.util.NodeModify(self.case.masks):
             for level, segmentId in self.ids().items():
                 self._name(segmentId, names[level])
+
+    def _node(self) -> Node:
+        if not self.case.masks:
+            self.case.set("Made", {})
+            self.case.link(MASKS, newSegmentation("Vertebrae", self.case.volume))
+            self.case.masks.GetDisplayNode().SetOpacity2DFill(0.2)
+        return self.case.masks
 
     def _name(self, segmentId: str, level: str) -> None:
         segment = self.case.masks.GetSegmentation().GetSegment(segmentId)

@@ -7,6 +7,7 @@ import vtk
 
 from BoneDensityCTLib import steps
 from BoneDensityCTLib.actions import Actions
+from BoneDensityCTLib.calibration import CalibrationView
 from BoneDensityCTLib.case import Case
 from BoneDensityCTLib.exchange import Stage
 from BoneDensityCTLib.levelsview import LevelsView, jumpTo
@@ -18,6 +19,7 @@ from osteoglia.errors import InputError
 from osteoglia.mrml import volumes
 from osteoglia.mrml.choices import ModelChoice
 from osteoglia.mrml.geometry import Node
+from osteoglia.mrml.handover import Handover
 from osteoglia.mrml.panel import Panel
 from osteoglia.mrml.segments import EDIT_EVENTS
 
@@ -33,7 +35,9 @@ class BonePanel(Panel):
         self._shown: Node = None
         self.isDragging = False
         self._isNewlyChosen = False
+        self.calibration = CalibrationView(self)
         self.actions = Actions(self)
+        self.handover = Handover(self, self.actions.exportDicom, self.actions.saveBack)
         self.patient = PatientForm(self.ui, self._change)
         self.levels = LevelsView(self.ui, lambda level: self.attempt(self._chooseLevel, level))
         self.results = ResultsView(self.ui, self.actions.tick)
@@ -45,6 +49,7 @@ class BonePanel(Panel):
         return dict(zip(("model", "device"), self.choice.remembered, strict=True))
 
     def withdraw(self) -> None:
+        self.handover.withdraw()
         if self.results.findings:
             self.results.withdraw(UPDATING, keepTicks=True)
             self.levels.showSlices(None)
@@ -64,6 +69,13 @@ class BonePanel(Panel):
             self.results.withdraw("No current result")
             self.levels.showSlices(None)
             raise
+        finally:
+            if self.results.findings:
+                case = Case.of(self.volume)
+                isInCohort = case.get("Cohort") is not None
+                self.handover.show(self.results.findings.result, case.isDicom, isInCohort, case.isDicom or isInCohort)
+            else:
+                self.handover.withdraw()
 
     def _case(self) -> Case | None:
         if self.volume and not Case.find(self.volume):
@@ -109,7 +121,10 @@ class BonePanel(Panel):
 
     def _enable(self, case: Case | None) -> None:
         ui, isFree = self.ui, not self.packages.missing and not self.runner.busy
-        ui.openFileButton.enabled = ui.openFolderButton.enabled = isFree
+        ui.openFileButton.enabled = ui.openFolderButton.enabled = ui.cohortButton.enabled = ui.pairsButton.enabled = (
+            isFree
+        )
+        ui.insertButton.enabled = ui.phantomButton.enabled = isFree and case is not None
         ui.runButton.enabled = ui.localizeButton.enabled = isFree and case is not None
         ui.segmentButton.enabled = isFree and bool(case and case.centres)
         ui.estimateButton.enabled = isFree and bool(case and case.masks)
@@ -150,6 +165,7 @@ class BonePanel(Panel):
         self.levels.choose(None)
         self.levels.showSlices(None)
         self.patient.show(None)
+        self.handover.forget()
         self.tell("")
         Case.showOnly(volume)
         if volume:

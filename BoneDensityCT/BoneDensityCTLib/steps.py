@@ -12,6 +12,7 @@ from BoneDensityCTLib.centres import CentrePoints, measuredOnly
 from BoneDensityCTLib.exchange import SLOT, Answer, Findings, Request, Settings, Stage
 from BoneDensityCTLib.masks import VertebraMasks
 from osteoglia.bone.levels import MEASURED
+from osteoglia.bone.result import Result
 from osteoglia.errors import InputError
 from osteoglia.imaging.volume import OUTSIDE_HU
 from osteoglia.mrml import volumes
@@ -69,11 +70,11 @@ def update(worker: Worker, case: Case, stage: Stage, findAgain: bool = False) ->
     """An answer to inputs that were changed in the meantime is dropped, and the work is done again."""
     yield from case.readHeader(worker)
     while True:
-        inputs, request = inputsOf(case), _request(case, stage)
+        inputs, request = inputsOf(case), requestOf(case, stage)
         if findAgain:
             request = replace(request, placed_mm=None)
         try:
-            answer = yield from _call(worker, case, "update", request)
+            answer = yield from call(worker, case, f"{JOBS}:update", request)
         except InputError:
             if inputsOf(case) == inputs:
                 raise
@@ -85,24 +86,33 @@ def update(worker: Worker, case: Case, stage: Stage, findAgain: bool = False) ->
     return answer.findings
 
 
-def export(worker: Worker, case: Case, folder: Path) -> Steps[Path]:
-    yield from update(worker, case, Stage.RESULT)
-    yield from _call(worker, case, "write_report", _request(case, Stage.RESULT), folder.resolve())
-    return folder
+def resultOf(worker: Worker, case: Case) -> Steps[Result]:
+    findings = yield from update(worker, case, Stage.RESULT)
+    assert findings is not None
+    return findings.result
+
+
+def export(
+    worker: Worker, case: Case, folder: Path, source: tuple[Path, ...] | None = None, reviewed: Result | None = None
+) -> Steps[None]:
+    """It counts as reviewed only if its result is still the one that was."""
+    isReviewed = (yield from resultOf(worker, case)) == reviewed
+    arguments = requestOf(case, Stage.RESULT), folder.resolve(), source, isReviewed
+    yield from call(worker, case, f"{JOBS}:write_report", *arguments)
 
 
 def addToTraining(worker: Worker, case: Case, folder: Path) -> Steps[str]:
     yield from update(worker, case, Stage.RESULT)
-    arguments = _request(case, Stage.RESULT), CentrePoints(case).inScan(), folder.resolve()
-    return (yield from _call(worker, case, "add_to_training", *arguments))
+    arguments = requestOf(case, Stage.RESULT), CentrePoints(case).inScan(), folder.resolve()
+    return (yield from call(worker, case, f"{JOBS}:add_to_training", *arguments))
 
 
-def _call(worker: Worker, case: Case, job: str, *arguments: Any) -> Steps[Any]:
+def call(worker: Worker, case: Case, job: str, *arguments: Any) -> Steps[Any]:
     process = yield from volumes.send(worker, SLOT, case.volume, OUTSIDE_HU)
-    return (yield from worker.call(f"{JOBS}:{job}", *arguments, within=process))
+    return (yield from worker.call(job, *arguments, within=process))
 
 
-def _request(case: Case, stage: Stage) -> Request:
+def requestOf(case: Case, stage: Stage) -> Request:
     points, settings = CentrePoints(case), case.settings
     exclude, include = (tuple(v for v in MEASURED if v in levels) for levels in (settings.exclude, settings.include))
     return Request(

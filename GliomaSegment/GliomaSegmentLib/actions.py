@@ -4,11 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import slicer
 
-from GliomaSegmentLib import steps
-from GliomaSegmentLib.case import Case
+from GliomaSegmentLib import cohort, steps
+from GliomaSegmentLib.case import Case, Sequence, Volumes, referenceOf
+from GliomaSegmentLib.exchange import Settings
 from GliomaSegmentLib.logic import settingsOf
 from GliomaSegmentLib.masks import TumourMasks
 from osteoglia.glioma.followup import read_earlier
+from osteoglia.mrml.cohorts import Link
+from osteoglia.mrml.handover import savedBack
 from osteoglia.mrml.widgets import askFile, askFolder, askNewFolder
 from osteoglia.mrml.worker import Steps
 
@@ -21,6 +24,7 @@ class Actions:
         self.panel, self.logic = panel, panel.logic
         for name, action in {
             "open": self._open,
+            "cohort": self._openCohortCase,
             "segment": self._segment,
             "measure": self.measure,
             "export": self._export,
@@ -47,6 +51,26 @@ class Actions:
         case, display = self.case, self.panel.display
         work = steps.call(self.logic.worker, case.volumes, case.settings, f"{steps.JOBS}:check")
         self._start(work, lambda preparation: display.showBrain(preparation.brain, case.volume))
+
+    def exportDicom(self) -> None:
+        if places := self.panel.handover.askForDicom(Sequence.of(self.case.volume), "glioma"):
+            work = steps.export(self.logic.worker, self.case, *places)
+            self._start(work, lambda _: self.panel.tell(f"The result and the DICOM files are in {places[0]}."))
+
+    def saveBack(self) -> None:
+        work = cohort.saveBack(self.logic.worker, self.case, self.panel.handover.reviewed)
+        self._start(work, lambda wasReviewed: self.panel.tell(savedBack(wasReviewed)))
+
+    def _openCohortCase(self) -> None:
+        def onOpened(opened: tuple[Volumes, Settings, Link]) -> None:
+            volumes, settings, _ = opened
+            self.panel.selectors.choose(volumes)
+            self.panel.switchTo(referenceOf(volumes))
+            self.panel.ui.trustCheck.checked = settings.trust_names
+            self._start(cohort.outline(self.logic.worker, *opened))
+
+        if folder := askFolder(self.panel.parent, "The case's folder, under cases in the batch's output"):
+            self.panel.start(cohort.openCase(self.logic.worker, folder, self.panel.options["device"]), [], onOpened)
 
     def _start(self, work: Steps[Any], onDone: Any = None) -> None:
         self.panel.start(work, list(self.panel.selectors.chosen.values()), onDone)

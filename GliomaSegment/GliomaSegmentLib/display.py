@@ -22,7 +22,9 @@ class Display:
     """Its nodes are made again from the result, and so are not saved with the scene. No input volume is changed."""
 
     def __init__(self, ui: Any, onChosen: Callable[[], None]) -> None:
-        self.ui, self._aligned, self._brain = ui, None, None
+        self.ui = ui
+        self._aligned: Node = None
+        self._brain: Node = None
         self._shown: tuple = ()
         ui.showCombo.connect("activated(int)", lambda _: onChosen())
         for check in (ui.blendCheck, ui.brainCheck):
@@ -38,6 +40,10 @@ class Display:
         self.ui.showCombo.clear()
         if volume:
             slicer.util.setSliceViewerLayers(background=volume, foreground=None, fit=True)
+
+    def reclaim(self) -> None:
+        """Another module may have put its own scan in the views, under this outline."""
+        self._shown = ()
 
     @property
     def lacksBrain(self) -> bool:

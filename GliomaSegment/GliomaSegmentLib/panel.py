@@ -5,7 +5,7 @@ from typing import Any
 import slicer
 import vtk
 
-from GliomaSegmentLib import steps
+from GliomaSegmentLib import cohort, steps
 from GliomaSegmentLib.actions import Actions
 from GliomaSegmentLib.case import Case, Sequence, Volumes, referenceOf
 from GliomaSegmentLib.collectview import CollectView
@@ -17,6 +17,7 @@ from GliomaSegmentLib.tuningview import TuningView
 from osteoglia.errors import InputError
 from osteoglia.mrml.choices import ModelChoice
 from osteoglia.mrml.geometry import Node
+from osteoglia.mrml.handover import Handover
 from osteoglia.mrml.panel import Panel
 from osteoglia.mrml.segments import EDIT_EVENTS
 from osteoglia.mrml.widgets import sayWho
@@ -38,10 +39,12 @@ class GliomaPanel(Panel):
         self.results, self.display = ResultsView(self.ui), Display(self.ui, self._onViewChosen)
         self.cases, self.tuning = CollectView(self.ui), TuningView(self)
         self.actions = Actions(self)
+        self.handover = Handover(self, self.actions.exportDicom, self.actions.saveBack)
         self.addObserver(slicer.mrmlScene, slicer.mrmlScene.NodeAddedEvent, self.refreshSoon)
 
     def enter(self) -> None:
         super().enter()
+        self.display.reclaim()
         self.attempt(self.cases.show)
         self.attempt(self.tuning.showLast)
 
@@ -65,7 +68,7 @@ class GliomaPanel(Panel):
         self.selectors.show()
         chosen = self.selectors.chosen
         if referenceOf(chosen) is not self.volume:
-            self._switchTo(referenceOf(chosen))
+            self.switchTo(referenceOf(chosen))
         case = Case.find(self.volume) if self.volume else None
         if (masks := case and case.masks) is not self._masks:
             self._masks = masks
@@ -102,6 +105,8 @@ class GliomaPanel(Panel):
             isOther = case.settings.model != settingsOf(**self.options).model
             self.results.show(findings.result, case.get("Earlier"), [OTHER_MODEL] * isOther)
             self.display.show(case, findings)
+            isInCohort = cohort.isInCohort(case)
+            self.handover.show(findings.result, Sequence.of(case.volume).isDicom, isInCohort, isInCohort)
         elif self.runner.busy:
             self.results.withdraw(UPDATING, isBrief=True)
         else:
@@ -110,13 +115,15 @@ class GliomaPanel(Panel):
 
     def _enable(self) -> None:
         ui, isFree = self.ui, not self.packages.missing and not self.runner.busy
-        ui.openButton.enabled = isFree
+        ui.openButton.enabled = ui.cohortButton.enabled = isFree
         ui.segmentButton.enabled = isFree and self.volume is not None
         ui.measureButton.visible = self._isUnmeasured
         ui.editorHolder.visible = self._masks is not None
         for widget in (ui.exportButton, ui.collectButton, ui.earlierButton, ui.forgetButton, ui.checkFields):
             widget.enabled = self.results.result is not None
         self.tuning.enable()
+        if self.results.result is None:
+            self.handover.withdraw()
 
     def _watch(self, chosen: Volumes, case: Case | None) -> None:
         modified, moved = vtk.vtkCommand.ModifiedEvent, slicer.vtkMRMLTransformableNode.TransformModifiedEvent
@@ -133,12 +140,13 @@ class GliomaPanel(Panel):
         self.hasChanged = True
         self.refreshSoon()
 
-    def _switchTo(self, volume: Node) -> None:
+    def switchTo(self, volume: Node) -> None:
         if self.volume:
             self.runner.cancel(self.volume)
         self.volume, self.hasChanged = volume, True
         self.ui.trustCheck.checked, self.ui.patientEdit.text = False, ""
         self.ui.changesTable.visible = False
         self.tell("")
+        self.handover.forget()
         Case.showOnly(volume)
         self.display.clear(volume)

@@ -58,6 +58,7 @@ def stroke(user, effect="Paint", by_mm=(0, 0, 0)):
 
     case = case_of(user)
     middle = moved(toWorld(case.volume) @ FLIP, steps.currentFindings(case).middle_mm) + by_mm
+    user.views["Red"].node.JumpSliceByOffsetting(*middle)
     user.editor.setCurrentSegmentID(case.masks.GetSegmentation().GetNthSegmentID(0))
     user.click(user.editor.buttons[effect])
     user.views["Red"].drag(middle - (20, 0, 0), middle + np.array([20, 0, 0]))

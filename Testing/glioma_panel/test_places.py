@@ -27,8 +27,10 @@ def test_other_grids_and_transforms(user, studies, tmp_path):
     flair, t1c = load(folder / "flair.nrrd"), load(folder / "t1c.nrrd")
     turn_and_move(flair)
     t1c.SetAndObserveTransformNodeID(flair.GetTransformNodeID())
+    camera = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLCameraNode")
     user.wait()
     do(user, "segment")
+    assert np.linalg.norm(camera.GetFocalPoint() - world_middle(flair)) < 80
     expected = command_line(folder, tmp_path / "out")
     assert_shows(user, *expected)
 

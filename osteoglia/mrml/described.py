@@ -1,22 +1,24 @@
 """A record that knows what a volume's files say of it, and where those files are."""
 
-from collections.abc import Hashable
 from dataclasses import asdict
 from datetime import date
 from pathlib import Path
 from typing import ClassVar, Self
 
+import numpy as np
+
 from osteoglia.errors import InputError
 from osteoglia.imaging.header import Header
 from osteoglia.mrml import volumes
+from osteoglia.mrml.geometry import affineOf
 from osteoglia.mrml.messages import Facts, Offered
 from osteoglia.mrml.record import Record
 from osteoglia.mrml.worker import Steps, Worker
 
 NO_HEADER = "The DICOM files are no longer in Slicer's database, so the kind of scan could not be checked."
 
-_sources: dict[Hashable, tuple[Path, ...]] = {}
-"""By series. Paths may name the patient, so no scene holds them."""
+_sources: dict[Header, tuple[Path, ...]] = {}
+"""Paths may name the patient, so no scene holds them."""
 
 
 class Described(Record):
@@ -31,6 +33,7 @@ class Described(Record):
         )
         record = cls.of(volume)
         record.describe(offered.facts)
+        record.set("Grid as read", offered.layout.affine.tolist())
         record.source = offered.source
         return record
 
@@ -67,6 +70,11 @@ class Described(Record):
             raise InputError(self.get("Refusal"))
         self.describe(facts or Facts(Header(), (NO_HEADER,) if volumes.instanceUids(self.volume) else ()))
 
+    def checkAsRead(self) -> None:
+        """Corrections that are made on another grid would be out of place on the scan's own files."""
+        if not np.allclose(affineOf(self.volume), self.get("Grid as read"), rtol=0, atol=1e-3):
+            raise InputError("The volume was moved or resampled after it was opened. Open the case again.")
+
     @property
     def isDicom(self) -> bool:
         return self.header.series_uid is not None
@@ -74,10 +82,10 @@ class Described(Record):
     @property
     def source(self) -> tuple[Path, ...]:
         """The series' files, or one path that leads to them. Empty if they are not known, or have gone."""
-        known = _sources.get((self.header.series_uid, self.header.acquisition), ())
+        known = _sources.get(self.header, ())
         paths = known if known and known[0].exists() else (volumes.dicomSlice(self.volume),)
         return tuple(path for path in paths if path)
 
     @source.setter
     def source(self, paths: tuple[Path, ...]) -> None:
-        _sources[self.header.series_uid, self.header.acquisition] = paths
+        _sources[self.header] = paths

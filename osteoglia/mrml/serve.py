@@ -11,6 +11,7 @@ import queue
 import shutil
 import signal
 import sys
+import tempfile
 import threading
 import time
 import traceback
@@ -27,6 +28,7 @@ GRACE_S = 2
 def main() -> None:
     folder = Path(sys.argv[1])
     sys.path += sys.argv[2:]
+    tempfile.tempdir = str(folder)  # So that an unpacked zip file goes with the worker too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     # On Windows, loading a library hangs while another thread reads from descriptor 0.
     lifeline = os.fdopen(os.dup(0), "rb")
