@@ -35,7 +35,7 @@ if __name__ == "__main__":
     user.wait()
     panel, section = user.picture(), user["resultsSection"]
     y = section.mapTo(user.window, section.rect().topLeft()).y()
-    results, view = panel.crop((0, y - 4, panel.width, panel.height)), axial.picture()
+    results, view = panel.crop((0, y - 4, panel.width, y + section.height() + 4)), axial.picture()
     margin = (view.height - results.height) // 2
     parts = [(results, 0, 0), (view.crop((0, margin, view.width, margin + results.height)), panel.width, 0)]
     side_by_side(parts, folder / "BoneDensityCT-corrected.png")

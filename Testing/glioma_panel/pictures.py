@@ -29,7 +29,6 @@ def main(scratch, effort, first, *others):
     user = User("GliomaSegment")
     checks.do(user, "folder", "glioma-cases")
     checks.open_and_segment(user, first)
-    checks.do(user, "export", scratch)
     user.pick("showCombo", user["showCombo"].findText("T1c"))
     user.click("brainCheck")
     user.wait()
