@@ -12,6 +12,7 @@ from osteoglia.bone.findings import WITHHELD
 from osteoglia.bone.pipeline import estimate_bone_density
 from osteoglia.cli.main import main
 from osteoglia.cohort.run import run_batch
+from osteoglia.models.card import SHIPPED
 from osteoglia.tables import write_table
 
 
@@ -42,7 +43,10 @@ def test_a_phantom_lets_its_own_kind_of_series_through(user, phantom, ct, tmp_pa
         user.click("insertButton")
         user.views["Red"].click(place * (-1, -1, 1))
         user.wait()
+    user.pick("modelCombo", 1, shutil.copytree(SHIPPED / "bone/segmenter", tmp_path / "own/segmenter").parent)
+    user.wait()
     do(user, "phantom", tmp_path)
+    assert (tmp_path / "bone-model-1/segmenter/card.json").exists()
     assert "mg/cm3 = 0.8 x HU -4" in user["calibrationText"].toPlainText()
     do(user, "useModel")
     do(user, "run")

@@ -52,16 +52,17 @@ def labels_of(user):
 
 
 def stroke(user, effect="Paint", by_mm=(0, 0, 0)):
-    """With the first segment, 40 mm long, in the axial view through the middle of the tumour."""
+    """With the first segment, in the axial view: from the middle of the tumour, 55 mm towards the other side."""
     from GliomaSegmentLib import steps
     from osteoglia.mrml.geometry import FLIP, moved, toWorld
 
     case = case_of(user)
     middle = moved(toWorld(case.volume) @ FLIP, steps.currentFindings(case).middle_mm) + by_mm
+    case.volume.GetRASBounds(bounds := np.zeros(6))
     user.views["Red"].node.JumpSliceByOffsetting(*middle)
     user.editor.setCurrentSegmentID(case.masks.GetSegmentation().GetNthSegmentID(0))
     user.click(user.editor.buttons[effect])
-    user.views["Red"].drag(middle - (20, 0, 0), middle + np.array([20, 0, 0]))
+    user.views["Red"].drag(middle, middle + np.array([55 * np.sign(bounds[:2].mean() - middle[0]), 0, 0]))
     user.editor.setActiveEffect(None)
 
 

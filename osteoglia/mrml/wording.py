@@ -13,6 +13,7 @@ CONTROLS = {
     r"with --maker": "under DXA maker",
     r"with --dates": "under Dates",
     r"--max-days is": "Most days is",
+    r"Check the sequences in the overview": "Check each under Show",
     r"add --trust-names": "tick Trust the names",
     r"Give them with --t1, --t1c, --t2 and --flair|Give it with --flair, --t2 or --t1c|Choose with --(t1c?|t2|flair)"
     r"|Name (each once|them) with --order(, such as [\w,]+)?|Choose among series .* as in --flair 5": (
