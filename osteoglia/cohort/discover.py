@@ -122,7 +122,9 @@ def in_tree(
         for study, own in (index or {}).items():
             studies[study] += (str(folder / name) for name in own)
     for study, files in studies.items():
-        shared = Path(os.path.commonpath(files)) if len(files) > 1 else Path(files[0])
+        places = sorted({Path(file).parent for file in files})
+        shared = Path(os.path.commonpath(places))
+        shared = places[0] if shared == root else shared
         items.append(Item(shared.relative_to(root).as_posix(), files, {}, *study.rsplit("\n", 1)))
     _check_count(len(items))
     return sorted(items, key=lambda item: (item.name, item.identity))

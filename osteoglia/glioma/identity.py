@@ -58,6 +58,9 @@ def check_names(looks: Mapping[str, Look], seen: Sequence[Votes], trusted: bool)
         doubt = f"The {' and the '.join(TITLES[name] for name in wrong)} seem to be swapped."
     else:
         doubt = " ".join(f"The {TITLES[name]} looks like a {TITLES[other]}." for name, other in wrong.items())
-    if odds > (SURE_SWAP if set(best) == set(names) else SURE) and not trusted:
+    # In a brain far from the usual, one image can fit no name at all. That is a doubt, and no proof of another name.
+    likeliest = {name: max(own, key=own.__getitem__) for name, own in zip(names, seen, strict=True)}
+    is_plain = all(likeliest[name].removesuffix("c") == other.removesuffix("c") for name, other in wrong.items())
+    if is_plain and odds > (SURE_SWAP if set(best) == set(names) else SURE) and not trusted:
         raise InputError(f"{doubt} Correct the names, or add --trust-names if they are right.", "sequences_swapped")
     return [f"{doubt} Check the sequences in the overview."]

@@ -12,7 +12,7 @@ from osteoglia.imaging.boxes import box_of
 from osteoglia.imaging.frames import on_grid
 from osteoglia.imaging.image import Image
 
-LEAST_CERTAINTY = 0.85
+LEAST_CERTAINTY = 0.8
 SCATTERED_SHARE = 0.3
 UNSEEN_SHARE = 0.03
 LARGEST_BRAIN_SHARE = 0.3

@@ -22,6 +22,8 @@ FINE_VOXELS = 2_400_000
 """The fine network is given as many mirror images as fit in this, and at least one."""
 SPECK_ML, ENHANCING_SPECK_ML = 0.25, 0.1
 COARSE_SHARE = 0.4
+LEANING = np.array([0.1, 0, 0.1], np.float32)[:, None, None, None]
+"""Added to each region's chance. At a new site, or without a sequence, the networks doubt more than they should."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,8 +98,8 @@ def _run(model: Model, network: str, channels: np.ndarray, mirrors: tuple[tuple[
 def outline(chances: np.ndarray, place: Image, grid: Image, regions: tuple[str, ...]) -> Tumour:
     """From chances on the grid of `place` to labels on `grid`."""
     depths = [REGIONS.index(region) for region in regions]
-    outer = chances[depths].max(0)
-    parts, sizes = parts_of(outer > 0.5)
+    outer, leaning = chances[depths].max(0), chances + LEANING[: len(chances)]
+    parts, sizes = parts_of(leaning[depths].max(0) > 0.5)
     kept = (sizes * place.voxel_ml >= SPECK_ML)[parts]
     voxels = np.zeros(grid.voxels.shape, np.uint8)
     if not kept.any():
@@ -105,7 +107,7 @@ def outline(chances: np.ndarray, place: Image, grid: Image, regions: tuple[str, 
     expected = 2 * outer[kept].sum() / (np.count_nonzero(kept) + outer.sum())
     doubts = []
     box = box_of(kept, 4)
-    chances = chances[:, *box] * ((parts == 0) | kept)[box]
+    chances = leaning[:, *box] * ((parts == 0) | kept)[box]
     if "enhancing" in regions and 0 < np.count_nonzero(chances[2] > 0.5) * place.voxel_ml < ENHANCING_SPECK_ML:
         chances[2] = 0
         doubts.append(f"A speck of under {ENHANCING_SPECK_ML} mL may enhance. It is not counted as enhancing tumour.")

@@ -1,6 +1,7 @@
 """A clinic's table of DXA results."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date
@@ -15,6 +16,11 @@ TOTAL = "total"
 IDS = ("patient_id", "patientid", "mrn", "patient", "id", "case", "subject_id", "subject")
 DATES = ("dxa_date", "date", "exam_date", "scan_date", "study_date")
 MAKERS = ("maker", "manufacturer", "vendor", "device", "scanner")
+MAKER_WORDS = {
+    "hologic": r"hologic|discovery|horizon|qdr|delphi",
+    "lunar": r"lunar|\bge\b|prodigy|idxa",
+    "other": r"norland|medilink|osteosys|stratos|medix",
+}
 REGIONS = ("region", "level", "vertebra", "site")
 NAMES = {level.lower(): level for level in MEASURED} | dict.fromkeys(("total", "l1l4", "l14", "spine", ""), TOTAL)
 PLAUSIBLE_G_CM2 = (0.3, 2.2)
@@ -46,7 +52,10 @@ def id_key(text: str) -> str:
 def read_dxa(path: Path, maker: str | None = None, date_order: str | None = None) -> tuple[list[Exam], list[str]]:
     """A row for each exam, or for each region of an exam. Also gives what was left out, and why."""
     rows = read_table(path, "The DXA table", [IDS])
-    header = list(rows[0]) if rows else []
+    if not rows:
+        raise InputError("The DXA table has no row under its header.")
+    rows = [{column: unicodedata.normalize("NFKC", cell) for column, cell in row.items()} for row in rows]
+    header = list(rows[0])
     ids, dates, makers, regions = (
         next((c for c in names if c in header), "") for names in (IDS, DATES, MAKERS, REGIONS)
     )
@@ -54,12 +63,17 @@ def read_dxa(path: Path, maker: str | None = None, date_order: str | None = None
     if not columns or len(set(columns.values())) < len(columns):
         raise InputError("The DXA table needs one column each for L1, L2, L3 and L4, or for total, in g/cm2.")
     is_long = bool(regions) and list(map(_region, columns)) == [""]
+    made_by = [_maker(row[makers] if makers else "", maker) for row in rows]
+    if not any(made_by):
+        raise InputError(
+            "The DXA table does not say Hologic or Lunar, whose scales differ by a tenth. "
+            "Say so in a maker column, or with --maker."
+        )
     days = dates_in([row.get(dates, "") if dates else "" for row in rows], date_order)
 
     found: dict[tuple[str, date | None], list[tuple[int, str, float]]] = defaultdict(list)
     problems = []
-    for number, (row, day) in enumerate(zip(rows, days, strict=True), 1):
-        own = _maker(row[makers] if makers else "", maker, number)
+    for number, (row, day, own) in enumerate(zip(rows, days, made_by, strict=True), 1):
         try:
             named = {NAMES.get(_region(row[regions]) or "?") if is_long else name: c for c, name in columns.items()}
             values = {name: number_in(re.sub(r"(?i)\s*g/cm.?$", "", row[c]), c) for name, c in named.items() if name}
@@ -68,6 +82,8 @@ def read_dxa(path: Path, maker: str | None = None, date_order: str | None = None
             continue
         if not row[ids]:
             problems.append(f"Row {number} has no id.")
+        elif own not in ("hologic", "lunar"):
+            problems.append(f"Row {number} does not say Hologic or Lunar.")
         elif odd := [v for v in values.values() if v and not PLAUSIBLE_G_CM2[0] <= v <= PLAUSIBLE_G_CM2[1]]:
             problems.append(f"Row {number} has {odd[0]:g}, which is no plausible g/cm2.")
         elif values and not any(values.values()):
@@ -100,14 +116,5 @@ def _is_bmd(column: str, region: str) -> bool:
     return bool(region) or "bmd" in column
 
 
-def _maker(cell: str, given: str | None, number: int) -> str:
-    if re.search(r"hologic|discovery|horizon|qdr|delphi", cell.lower()):
-        return "hologic"
-    if re.search(r"lunar|\bge\b|prodigy|idxa", cell.lower()):
-        return "lunar"
-    if cell or not given:
-        raise InputError(
-            f"Row {number} of the DXA table does not say Hologic or Lunar, whose scales differ by a tenth. "
-            "Say so in a maker column, or for empty cells with --maker."
-        )
-    return given
+def _maker(cell: str, given: str | None) -> str | None:
+    return next((name for name, words in MAKER_WORDS.items() if re.search(words, cell.lower())), given)

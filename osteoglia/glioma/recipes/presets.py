@@ -48,8 +48,8 @@ PRESETS = {
     },
 }
 TUNING = {
-    "coarse": (Schedule(60, 4, 1e-3, 0, optimizer="muon", settled_share=1), 1),
-    "fine": (Schedule(150, 4, 1e-3, 0, optimizer="muon", settled_share=1), 3),
+    "coarse": (Schedule(120, 4, 2e-3, 0, optimizer="muon", settled_share=1), 1),
+    "fine": (Schedule(150, 4, 2e-3, 0, optimizer="muon", settled_share=1), 3),
 }
 """For each run of fine-tuning, the schedule and what a step costs beside the other network's."""
 
