@@ -83,4 +83,5 @@ def write_table(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
 
 
 def _inert(value: object) -> object:
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+    is_formula = isinstance(value, str) and re.match(r"(?!-\d+(\.\d+)?\Z)\s*[=+@-]", value)
+    return f"'{value}" if is_formula else value

@@ -1,13 +1,11 @@
 """What the worker does to calibrate a model."""
 
-import shutil
 from pathlib import Path
 
 import numpy as np
 
 from BoneDensityCTLib import jobs
 from BoneDensityCTLib.exchange import SLOT, Calibration, Pairing, Settings
-from osteoglia.bone.models import BoneModels
 from osteoglia.bone.site import calibration, report
 from osteoglia.bone.site.validation import BETTER
 from osteoglia.cohort.pairing import find_pairs
@@ -37,22 +35,13 @@ def on_pairs(given: Pairing, output: Path, settings: Settings) -> Calibration:
         validation = calibration.calibrate_on_pairs(pairs, output, models)
     except InputError as refusal:  # The rows that were left out are the likely cause, so they are still shown.
         return Calibration(None, str(refusal), left_out)
-    _complete(output, models)
     return Calibration(output if validation.verdict == BETTER else None, report.summary(validation), left_out)
 
 
 def on_phantom(facts: Facts, inserts: list[tuple[str, np.ndarray]], output: Path, settings: Settings) -> Calibration:
     scan, models = Scan(served.images[SLOT], facts.header, facts.notes), jobs.models_for(settings)
     phantom = calibration.calibrate_on_phantom(scan, inserts, output, models, settings.kvp)
-    _complete(output, models)
     return Calibration(output, f"At {phantom.kvp:g} kVp, mg/cm3 = {phantom.slope:g} x HU {phantom.offset:+g}.", [])
-
-
-def _complete(output: Path, models: BoneModels) -> None:
-    """The line holds for the levels and masks that it was fitted with, so a site's own models go with it."""
-    for stage in models.stages:
-        if (own := models.own_folders.get(f"bone {stage}")) and not (output / stage).exists():
-            shutil.copytree(own, output / stage)
 
 
 def _tell(progress: Progress) -> None:

@@ -4,6 +4,7 @@ from scans import between, by_level, reasons, reoriented, with_values
 
 from osteoglia.bone.evaluate import evaluate
 from osteoglia.bone.levels import MEASURED
+from osteoglia.bone.pipeline import estimate_bone_density
 from osteoglia.errors import InputError
 from osteoglia.imaging.files import read_image
 
@@ -91,3 +92,17 @@ def test_a_chest_scan_with_l1_alone_is_screened(real_scan, measure):
 def test_windowed_ct_and_mri_are_refused(data, measure, path):
     with pytest.raises(InputError, match="not Hounsfield units"):
         measure(read_image(data / path))
+
+
+@pytest.mark.parametrize("name", ["hcc002", "hcc011"])
+def test_one_of_several_acquisitions_is_measured_and_named(real_scan, models, name):
+    _, case = real_scan(name)
+    result = estimate_bone_density(case.image, models=models)
+    assert result.scan.acquisition is not None and result.screening.levels == ["L1"]
+    assert any("--acquisition" in warning for warning in result.warnings)
+
+
+def test_a_real_gap_is_not_measured(real_scan, measure):
+    result = measure(real_scan("colonog-0518")[0])
+    assert "L1" not in by_level(result) and result.needs_review
+    assert any("Slices are missing" in warning for warning in result.warnings)

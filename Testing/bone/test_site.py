@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 from datetime import date
 
@@ -22,6 +23,7 @@ from osteoglia.cohort.pairing import find_pairs
 from osteoglia.dates import dates_in
 from osteoglia.errors import InputError
 from osteoglia.imaging.markups import write_points
+from osteoglia.models.card import SHIPPED
 from osteoglia.training.job import Job
 
 CLEAN = "id,date,L1,L2,L3,L4\n7,2024-01-31,0.9,1,1.1,1.05\nab,2024-03-02,0.7,0.8,,0.85\n"
@@ -114,6 +116,12 @@ def test_calibration_recovers_a_simulated_site(site, pairs, models, tmp_path):
     assert after.spine.bmd_g_cm2 == pytest.approx(line["slope"] * before.spine.bmd_g_cm2 + line["offset"], abs=0.002)
     assert "held-out patients" in after.spine.basis and after.screening == before.screening
     assert np.ptp(after.spine.t_score_interval) < np.ptp(before.spine.t_score_interval) / 2
+
+
+def test_a_calibration_keeps_the_sites_other_models(pairs, tmp_path):
+    shutil.copytree(SHIPPED / "bone" / "segmenter", tmp_path / "old" / "segmenter")
+    calibrate_on_pairs(pairs, tmp_path / "new", BoneModels(tmp_path / "old"))
+    assert sorted(BoneModels(tmp_path / "new").own_folders) == ["bone regressor", "bone segmenter"]
 
 
 def test_totals_alone_calibrate_too(pairs, models, tmp_path):

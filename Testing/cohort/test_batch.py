@@ -125,6 +125,10 @@ def test_only_what_changed_is_computed_again(ct, tmp_path):
     assert (count, rows[0]["levels"], rows[0]["corrections"]) == (1, "L2 L3", "centres exclude:L1")
     assert (rows[0]["status"], again()[1]) == ("reviewed", 0)
 
+    (folder.path / "centres.mrk.json").write_text(edited + " ")
+    assert folder.review()["basis"] is None
+    (folder.path / "centres.mrk.json").write_text(edited)
+
     (tmp_path / "b.nii").write_bytes(b"no image")
     rows, count = again()
     assert (count, rows[1]["reason"]) == (1, "damaged")
@@ -199,6 +203,16 @@ def test_a_cluster_gives_the_same_table_when_a_worker_is_killed(tree, clean, tmp
         output = with_salt_of(clean, tmp_path / "out")
         run_batch("bone", tree, output, scheduler=cluster.scheduler_address, watch=strike)
     assert killed and table(output) == table(clean)
+
+
+def test_every_ct_folder_gives_a_result_or_a_right_refusal(data, tmp_path):
+    rows = run_batch("bone", data / "ct", tmp_path)
+    refused = {(row["case"].split("/")[0], row["date"]): row["reason"] for row in rows if row["reason"]}
+    # The first patient's folder also holds a chest and a neck, and the others were clipped to a window.
+    expected = {("acrin-flt-001", date): "no_spine" for date in ("1960-01-01", "1960-03-05")}
+    expected |= {(f"ts-{name}-windowed", None): "not_hu" for name in ("s0011", "s0327")}
+    assert len(rows) >= 3 and refused.items() <= expected.items()
+    assert not [row for row in rows if "windowed" in row["case"] and not row["reason"]]
 
 
 def test_glioma_cases_are_found_by_folder_and_by_name(glioma_cases, tmp_path):

@@ -5,8 +5,9 @@ from scans import save, with_values
 from osteoglia.errors import InputError
 from osteoglia.glioma.cases import Case, read_cases
 from osteoglia.glioma.comparison import Comparison, Pair
-from osteoglia.glioma.labelled import read_labelled
+from osteoglia.glioma.labelled import depth_on, read_labelled
 from osteoglia.glioma.labels import CONVENTIONS, Evidence, meanings
+from osteoglia.imaging.frames import blank
 from osteoglia.imaging.image import Image
 
 
@@ -35,6 +36,11 @@ def test_a_mask_that_was_saved_without_its_position_lies_on_the_reference(unseen
     save(Image(mask.voxels, np.eye(4)), case.folder / "seg.nii.gz")
     (one,) = read_labelled([case], glioma_models.head, None)
     assert np.array_equal(one.depth_on(one.grid) > 0, mask.voxels > 0)
+
+
+def test_a_mask_keeps_its_volume_on_a_finer_grid():
+    thick = Image(np.pad(np.full((3, 4, 4), 2, np.uint8), 2), np.diag([1.0, 1, 2, 1]))
+    assert np.sum(depth_on(thick, blank(np.eye(4), np.array([8, 8, 14]))) == 2) == 3 * 4 * 4 * 2
 
 
 def test_a_convention_that_the_images_contradict_is_refused(unseen, glioma_models, tmp_path):

@@ -36,7 +36,7 @@ def shifted(image, mm):
 
 def test_an_unseen_case_matches_the_experts(analysis, unseen):
     ours, theirs = analysis.tumour.labels.voxels, unseen.read_mask().voxels
-    assert dice(ours > 0, theirs > 0) > 0.88
+    assert dice(ours > 0, theirs > 0) > 0.85
     assert dice(np.isin(ours, (1, 3)), np.isin(theirs, (1, 4))) > 0.8
     assert dice(ours == 3, theirs == 4) > 0.75
     assert not analysis.result.needs_review

@@ -12,7 +12,7 @@ from osteoglia.glioma import findings
 from osteoglia.glioma.cases import read_cases
 from osteoglia.glioma.labelled import read_labelled
 
-EXAMPLES = CHECKOUT / "docs/slicer-examples"
+EXAMPLES = CHECKOUT / "docs/examples"
 SELF_TEST = """
 import sys
 import GliomaSegment

@@ -91,12 +91,21 @@ class CaseFolder:
         return {name: path for name, path in present.items() if digest(path) != generated.get(name)}
 
     def review(self) -> dict[str, Any]:
-        """The `settings` that a reviewer chose, and the `basis` of the result that they passed, if they did."""
-        return _read(self.path / REVIEW)
+        """The `settings` that a reviewer chose, and the `basis` of the result that they passed, if they did.
+
+        That mark does not hold for corrections that were made after it.
+        """
+        review = _read(self.path / REVIEW)
+        return review | {"basis": None} if review and review.get("edits") != self._edits() else review
+
+    def _edits(self) -> dict[str, str]:
+        names = (path.name for path in self.path.iterdir() if path.name.endswith((".mrk.json", ".nrrd", ".nii.gz")))
+        return {name: digest(path) for name, path in self.edited(names).items()}
 
     def set_review(self, settings: dict[str, str], reviewed: bool) -> None:
         """The settings are those of a table's columns. Another input or model needs a new review."""
-        _write(self.path / REVIEW, {"settings": settings, "basis": self.record().get("basis") if reviewed else None})
+        basis = self.record().get("basis") if reviewed else None
+        _write(self.path / REVIEW, {"settings": settings, "basis": basis, "edits": self._edits()})
 
 
 def _read(path: Path) -> dict[str, Any]:

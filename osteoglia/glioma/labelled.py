@@ -47,8 +47,11 @@ def depth_on(depth: Image, target: Image) -> np.ndarray:
     """Region by region, so that thick slices give smooth borders."""
     result = np.zeros(target.voxels.shape, np.uint8)
     box = target.box_around(depth.corners_mm)
+    # A voxel exactly between two slices must go to one of them. Left to a tie, it is lost on both sides of a region.
+    affine = depth.affine.copy()
+    affine[:3, 3] += 0.01 * target.spacing_mm.min()
     for level in range(len(REGIONS)):
-        result[box] += on_grid(Image(depth.voxels > level, depth.affine), target.cropped(box)) > 0.5
+        result[box] += on_grid(Image(depth.voxels > level, affine), target.cropped(box)) > 0.5
     return result
 
 

@@ -27,7 +27,7 @@ def found_depth(one: Labelled, model: Model) -> np.ndarray:
     """On the reference's grid, as `glioma segment` gives it."""
     regions = regions_for(one.sequences, model)
     chances, box = chances_of(one.channels.astype(np.float32), regions, model)
-    return DEPTH_OF_LABEL[outline(chances, one.place.cropped(box), one.grid, regions).labels.voxels]
+    return DEPTH_OF_LABEL[outline(chances, one.place.cropped(box), one.grid, regions, model).labels.voxels]
 
 
 def score_case(one: Labelled, model: Model, distances: bool = True) -> dict[str, Score]:

@@ -22,8 +22,6 @@ FINE_VOXELS = 2_400_000
 """The fine network is given as many mirror images as fit in this, and at least one."""
 SPECK_ML, ENHANCING_SPECK_ML = 0.25, 0.1
 COARSE_SHARE = 0.4
-LEANING = np.array([0.1, 0, 0.1], np.float32)[:, None, None, None]
-"""Added to each region's chance. At a new site, or without a sequence, the networks doubt more than they should."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +47,7 @@ def regions_for(sequences: Collection[str], model: Model) -> tuple[str, ...]:
 def segment(prepared: Prepared, model: Model) -> Tumour:
     regions = regions_for(prepared.images, model)
     chances, box = chances_of(prepared.channels, regions, model)
-    return outline(chances, prepared.brain.cropped(box), prepared.grid, regions)
+    return outline(chances, prepared.brain.cropped(box), prepared.grid, regions, model)
 
 
 def chances_of(channels: np.ndarray, regions: tuple[str, ...], model: Model) -> tuple[np.ndarray, tuple[slice, ...]]:
@@ -95,10 +93,11 @@ def _run(model: Model, network: str, channels: np.ndarray, mirrors: tuple[tuple[
     return np.asarray(sum(map(sigmoid, logits)) / len(mirrors))
 
 
-def outline(chances: np.ndarray, place: Image, grid: Image, regions: tuple[str, ...]) -> Tumour:
-    """From chances on the grid of `place` to labels on `grid`."""
+def outline(chances: np.ndarray, place: Image, grid: Image, regions: tuple[str, ...], model: Model) -> Tumour:
+    """From chances on the grid of `place` to labels on `grid`. The card's `leaning` is added to each region's."""
     depths = [REGIONS.index(region) for region in regions]
-    outer, leaning = chances[depths].max(0), chances + LEANING[: len(chances)]
+    outer = chances[depths].max(0)
+    leaning = chances + np.array(model.card.preprocessing["leaning"], np.float32)[:, None, None, None]
     parts, sizes = parts_of(leaning[depths].max(0) > 0.5)
     kept = (sizes * place.voxel_ml >= SPECK_ML)[parts]
     voxels = np.zeros(grid.voxels.shape, np.uint8)

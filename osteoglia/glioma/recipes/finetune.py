@@ -75,13 +75,16 @@ def finetune(
     job.begin([record, parent.card.id, folds, [_digest(sample) for sample in samples]])
     tuning = _Tuning(job, parent, scheme, Tracker(watch, len(set(folds)) * _work(job, parent)))
 
+    # The base model leans toward tumour because it is a stranger at the site. The tuned one is not.
+    settings = parent.card.preprocessing
+    card = replace(parent.card, preprocessing=settings | {"leaning": [0] * len(settings["leaning"])})
     pairs, tuned = [], []
     for fold in sorted(set(folds)):
         networks = tuning.run(fold, [sample for sample, own in zip(samples, folds, strict=True) if own != fold])
         tuned.append(networks)
         scratch = job.checkpoints / f"fold{fold}"
         scratch.mkdir(exist_ok=True)
-        export_model(networks, parent.card, scratch, parent)
+        export_model(networks, card, scratch, parent)
         model = Model(scratch)
         for one, patient, own, counts in zip(read, patients, folds, is_new, strict=True):
             if own == fold and (counts or not any(is_new)):
@@ -91,7 +94,7 @@ def finetune(
     if not pairs:
         raise InputError("No case has a FLAIR or a T2, which a mask of the whole tumour needs. Add them.")
     comparison = Comparison.of(sorted(pairs, key=lambda pair: pair.case))
-    card = replace(parent.card, training=record, scores=asdict(comparison))
+    card = replace(card, training=record, scores=asdict(comparison))
     job.write(_mean(tuned), card, parent, lambda folder: comparison.picture().save(folder / PLOT))
     return comparison
 

@@ -68,6 +68,8 @@ def tumour_card(cases: Sequence[Case], job: Job, preset: str) -> Card:
         "voxel_mm": {name: recipe.voxel_mm for name, recipe in recipes.items()},
         "sequences": SEQUENCES,
         "regions": REGIONS[: recipes["fine"].architecture["outputs"]],
+        # At a new site, or without a sequence, the networks doubt more than they should.
+        "leaning": [0] if preset == "paper" else [0.1, 0, 0.1],
     }
     training = _record(cases, job) | {"preset": preset, "steps": {n: job.steps(r.schedule) for n, r in recipes.items()}}
     if preset == "paper":
