@@ -87,7 +87,9 @@ class Validation:
     def of(cls, pairs: Sequence[Pair], new: Sequence[dict[str, float]], guesses: Sequence[float]) -> "Validation":
         """`guesses` has for each pair the mean DXA of the patients that its estimate was learnt from."""
         both = [(pair, {"old": pair.old, "new": own}) for pair, own in zip(pairs, new, strict=True)]
-        totals = [(pair, pair.dxa_total, *(pair.total(own[model]) for model in MODELS)) for pair, own in both]
+        totals: list[tuple] = [
+            (pair, pair.dxa_total, *(pair.total(own[model]) for model in MODELS)) for pair, own in both
+        ]
         levels = [(p, p.dxa[v], *(own[m][v] for m in MODELS)) for p, own in both if p.is_by_level for v in p.old]
         points = {by: _points(rows) for by, rows in (("subject", totals), ("vertebra", levels)) if rows}
         t = _points([(row[0], *(round(t_score(value, row[0].levels), 1) for value in row[1:])) for row in totals])
