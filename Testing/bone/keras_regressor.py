@@ -16,8 +16,9 @@ model = keras.Model(base.input, keras.layers.Dense(1)(x))
 for layer in model.layers:
     if isinstance(layer, keras.layers.BatchNormalization):
         count = layer.gamma.shape
-        scales, shifts = random.uniform(0.8, 1.25, (2, *count)), random.normal(0, 0.1, (2, *count))
-        layer.set_weights([scales[0], *shifts, scales[1]])
+        # Variances under one make up for the ReLUs. Otherwise the pictures' differences sink to float32's rounding.
+        scales, shifts = random.uniform(0.8, 1.25, (2, *count)), random.normal(0, 0.05, (2, *count))
+        layer.set_weights([scales[0], *shifts, scales[1] * 0.4])
 
 pictures = (random.random((6, 1, 98, 98)) * random.uniform(0.1, 1, (6, 1, 1, 1))).astype(np.float32)
 coloured = np.moveaxis(pictures, 1, -1).repeat(3, -1)

@@ -179,7 +179,7 @@ def test_a_dead_or_hung_worker_does_not_stop_the_rest(ct, tmp_path, harm, failur
     def strike(progress):
         if progress.done == 1:
             for lane in psutil.Process().children():
-                if "osteoglia.cohort.lanes" in lane.cmdline():
+                if lane.status() != psutil.STATUS_ZOMBIE and "osteoglia.cohort.lanes" in lane.cmdline():
                     lane.send_signal(harm)
 
     rows = run_batch("bone", tmp_path, tmp_path / "out", workers=1, timeout_seconds=12, watch=strike)

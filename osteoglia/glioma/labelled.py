@@ -49,7 +49,7 @@ def depth_on(depth: Image, target: Image) -> np.ndarray:
     box = target.box_around(depth.corners_mm)
     # A voxel exactly between two slices must go to one of them. Left to a tie, it is lost on both sides of a region.
     affine = depth.affine.copy()
-    affine[:3, 3] += 0.01 * target.spacing_mm.min()
+    affine[:, 3] = affine @ [*(0.005 * (depth.spacing_mm > 1.5 * target.spacing_mm.min())), 1]
     for level in range(len(REGIONS)):
         result[box] += on_grid(Image(depth.voxels > level, affine), target.cropped(box)) > 0.5
     return result
