@@ -12,7 +12,7 @@ from simulated_site import NOISE, OFFSET, SLOPE, write_site
 
 from osteoglia.bone.estimate import Options
 from osteoglia.bone.models import BoneModels
-from osteoglia.bone.pipeline import estimate_bone_density
+from osteoglia.bone.pipeline import analyse, estimate_bone_density
 from osteoglia.bone.recipes.run import Choices
 from osteoglia.bone.recipes.site import train_on_pairs
 from osteoglia.bone.site.calibration import calibrate_on_pairs
@@ -23,7 +23,8 @@ from osteoglia.cohort.pairing import find_pairs
 from osteoglia.dates import dates_in
 from osteoglia.errors import InputError
 from osteoglia.imaging.markups import write_points
-from osteoglia.models.card import SHIPPED
+from osteoglia.imaging.scan import Scan
+from osteoglia.models.card import SHIPPED, Card
 from osteoglia.training.job import Job
 
 CLEAN = "id,date,L1,L2,L3,L4\n7,2024-01-31,0.9,1,1.1,1.05\nab,2024-03-02,0.7,0.8,,0.85\n"
@@ -122,6 +123,14 @@ def test_a_calibration_keeps_the_sites_other_models(pairs, tmp_path):
     shutil.copytree(SHIPPED / "bone" / "segmenter", tmp_path / "old" / "segmenter")
     calibrate_on_pairs(pairs, tmp_path / "new", BoneModels(tmp_path / "old"))
     assert sorted(BoneModels(tmp_path / "new").own_folders) == ["bone regressor", "bone segmenter"]
+
+
+def test_a_model_that_gives_an_implausible_density_gets_no_category(phantom, tmp_path):
+    own = shutil.copytree(SHIPPED / "bone" / "regressor", tmp_path / "regressor")
+    card = Card.read(own)
+    replace(card, training=card.training | {"line": {"slope": 3, "offset": 0}}).write(own)
+    result = analyse(Scan(phantom.image), BoneModels(own), Options(age=70)).result
+    assert result.needs_review and result.spine.category is None
 
 
 def test_totals_alone_calibrate_too(pairs, models, tmp_path):

@@ -96,7 +96,7 @@ def estimate(
         f"{v} is left out: {why.reason}." for v, why in left_out.items() if why.code not in (*ALERTS, "cut", "user")
     ]
     to_review += [f"{v} is included by the user, against a finding: {why.reason}." for v, why in overruled.items()]
-    if spine and spine.note == interpret.CONTRADICTION:
+    if spine and spine.note and spine.note in (interpret.CONTRADICTION, interpret.IMPLAUSIBLE):
         to_review.append(spine.note)
     if scan.slice_mm > MAX_SLICE_MM:
         to_review.append(f"Slices of {scan.slice_mm:g} mm mix the endplates into the marrow, and can hide a fracture.")

@@ -22,6 +22,7 @@ SCREENING_BASIS = (
 CHILD = f"Adult thresholds do not apply under {ADULT_YEARS}."
 BROKEN = "With a suspected fracture or cement, good density elsewhere does not rule out osteoporosis."
 CONTRADICTION = "The estimated g/cm2 contradicts the measured trabecular HU. Rely on the screening result."
+IMPLAUSIBLE = "The estimated g/cm2 is not a plausible one. Check the masks and the model."
 
 
 def is_child(patient: Patient) -> bool:
@@ -85,6 +86,8 @@ def spine(
         thin, dense = screening.trabecular_hu <= OSTEOPOROSIS_HU, screening.trabecular_hu > LOW_HU
         if (thin and is_reassuring) or (dense and t <= OSTEOPOROSIS_T):
             category, note = None, CONTRADICTION
+    if not reference.PLAUSIBLE_G_CM2[0] <= bmd <= reference.PLAUSIBLE_G_CM2[1]:
+        category, note = None, IMPLAUSIBLE
     if category and slice_mm > MAX_SLICE_MM:
         category, note = None, "Slices over 5 mm are too thick for a category."
     if category and is_broken and is_reassuring:

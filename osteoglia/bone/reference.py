@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 NAME = "NHANES 2005-2008, Hologic; T against white women aged 20-29, Z against US adults of the same sex and age"
+PLAUSIBLE_G_CM2 = (0.3, 2.2)
 
 
 @cache

@@ -8,6 +8,7 @@ from datetime import date
 from pathlib import Path
 
 from osteoglia.bone.levels import MEASURED
+from osteoglia.bone.reference import PLAUSIBLE_G_CM2
 from osteoglia.dates import dates_in
 from osteoglia.errors import InputError
 from osteoglia.tables import number_in, read_table
@@ -23,7 +24,6 @@ MAKER_WORDS = {
 }
 REGIONS = ("region", "level", "vertebra", "site")
 NAMES = {level.lower(): level for level in MEASURED} | dict.fromkeys(("total", "l1l4", "l14", "spine", ""), TOTAL)
-PLAUSIBLE_G_CM2 = (0.3, 2.2)
 TOTAL_SLACK = 0.02
 LUNAR_SLOPE, LUNAR_OFFSET = 1.0895, 0.041
 """From Hologic's scale (Hui 1997)."""
