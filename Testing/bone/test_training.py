@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from osteoglia.bone.cases import read_cases
+from osteoglia.bone.collect import collect
 from osteoglia.bone.models import STAGES, BoneModels
 from osteoglia.bone.specimen import GRID, Specimen
 from osteoglia.bone.surrogate import surrogate, surrogate_total
@@ -30,6 +31,15 @@ def test_a_stage_trains_on_the_train_split_alone_and_runs(dataset, models, tmp_p
         batch = np.zeros((1, architecture["inputs"], *[32] * architecture.get("dims", 2)))
         assert np.isfinite(model.run(name, batch)).all()
     assert main(command) == 2
+
+
+@pytest.mark.parametrize("stage", STAGES[:2])
+def test_a_case_from_the_panel_trains_a_stage(phantom_analysis, models, tmp_path, stage):
+    collect(phantom_analysis, phantom_analysis.centres.others_mm, tmp_path / "data")
+    command = ["bone", "train", stage, str(tmp_path / "data"), "-o", str(tmp_path), "--from=shipped", "--effort=0.0005"]
+    assert main(command) == 0
+    card = BoneModels(tmp_path).model(stage).card
+    assert card.training["cases"] == 1 and card.id != card.parent["id"] == models.ids[stage]
 
 
 def test_missing_files_are_named_before_training(dataset, tmp_path, capsys):
