@@ -67,6 +67,11 @@ def number_in(cell: str, column: str) -> float | None:
     return float(cell.replace(",", "."))
 
 
+def words_in(text: str) -> list[str]:
+    """A list in one cell or option."""
+    return re.findall(r"[^,;\s]+", text)
+
+
 def is_yes(cell: str, column: str) -> bool:
     if cell.lower() not in (*YES, *NO):
         raise InputError(f"In the table, {column} has a value that is neither yes nor no. Correct it.")

@@ -10,6 +10,7 @@ from osteoglia.bone.memo import Memo
 from osteoglia.bone.published import is_published, slice_share
 from osteoglia.imaging.boxes import bounding_box
 from osteoglia.imaging.image import FRAME_MARGIN_MM, Image
+from osteoglia.imaging.masks import parts_of
 from osteoglia.imaging.volume import Volume
 from osteoglia.models.model import Model, sigmoid
 
@@ -84,9 +85,7 @@ def vertebra_share(scan: Volume, centre_mm: np.ndarray, model: Model) -> Volume:
 
 def main_part(share: Volume) -> Volume:
     """Drop the specks that a network leaves on other bones. An arch that thick slices have detached stays."""
-    parts = sitk.GetArrayFromImage(sitk.ConnectedComponent(sitk.GetImageFromArray((share.values > 0.3).view(np.uint8))))
-    sizes = np.bincount(parts.ravel())
-    sizes[0] = 0
+    parts, sizes = parts_of(share.values > 0.3)
     return Volume(share.values * (sizes >= 0.05 * sizes.max())[parts], share.grid)
 
 

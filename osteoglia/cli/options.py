@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from osteoglia.errors import InputError
+from osteoglia.tables import words_in
 
 
 def number(text: str) -> float:
@@ -15,10 +16,7 @@ def number(text: str) -> float:
 
 
 def add_list(parser: ArgumentParser, flag: str, item: str, about: str) -> None:
-    def items(text: str) -> list[str]:
-        return re.findall(r"[^,;\s]+", text)
-
-    parser.add_argument(flag, type=items, action="extend", default=[], metavar=f"{item},...", help=about)
+    parser.add_argument(flag, type=words_in, action="extend", default=[], metavar=f"{item},...", help=about)
 
 
 def add_device(parser: ArgumentParser) -> None:

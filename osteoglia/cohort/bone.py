@@ -1,6 +1,5 @@
 """A CT study in a cohort."""
 
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -17,7 +16,7 @@ from osteoglia.imaging.series import series_in
 from osteoglia.imaging.source import scans_among, scans_at
 from osteoglia.outputs import RESULT
 from osteoglia.pacs.findings import FILES
-from osteoglia.tables import is_yes, number_in
+from osteoglia.tables import is_yes, number_in, words_in
 
 PATHS = ("ct", "path", "image", "centres", "masks")
 SETTINGS = ("age", "sex", "postmenopausal", "kvp", "series", "acquisition", "exclude", "include")
@@ -52,7 +51,7 @@ def options_of(settings: dict[str, str]) -> Options:
         {"FEMALE": "F", "MALE": "M", "": None, "O": None, "U": None, "UNKNOWN": None}.get(sex, sex),
         is_yes(settings.get("postmenopausal", ""), "postmenopausal"),
         number_in(settings.get("kvp", ""), "kvp"),
-        *(re.findall(r"[^,;\s]+", settings.get(name, "")) for name in ("exclude", "include")),
+        *(words_in(settings.get(name, "")) for name in ("exclude", "include")),
     )
 
 

@@ -1,6 +1,5 @@
 """A glioma study in a cohort."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +15,7 @@ from osteoglia.glioma.study import Study, read_study, study_of_files
 from osteoglia.imaging.files import SUFFIXES, is_mask_name
 from osteoglia.outputs import RESULT
 from osteoglia.pacs.findings import FILES
-from osteoglia.tables import is_yes
+from osteoglia.tables import is_yes, words_in
 
 PATHS = ("study", "path", *SEQUENCES, "mask")
 SETTINGS = ("order", "trust_names")
@@ -48,7 +47,7 @@ def study_of(item: Item, settings: dict[str, str]) -> Study:
         return study_of_files(item.paths)
     study = item.files[0] if item.files else settings.get("study") or settings.get("path")
     given = {name: settings[name] for name in SEQUENCES if name in settings}
-    return read_study(Path(study) if study else None, given, re.findall(r"[^,;\s]+", settings.get("order", "")))
+    return read_study(Path(study) if study else None, given, words_in(settings.get("order", "")))
 
 
 def run(task: Task, models: GliomaModels, edited: dict[str, Path]) -> Outcome:

@@ -5,7 +5,7 @@ import json
 import shutil
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,7 +15,7 @@ import torch
 from torch import nn
 
 from osteoglia.errors import InputError
-from osteoglia.models.card import CARD_FILE, Card, check_unused
+from osteoglia.models.card import CARD_FILE, Card, check_unused, patient_digest
 from osteoglia.models.model import Model, available_device
 from osteoglia.models.networks import build
 from osteoglia.outputs import staged, writable
@@ -41,6 +41,16 @@ class Job:
         self.checkpoints = self.output / ".checkpoints" / hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:8]
         with writable():
             self.checkpoints.mkdir(parents=True, exist_ok=True)
+
+    def record(self, cases: Sequence[Any]) -> dict[str, Any]:
+        """For a card. Each case has a `patient`, and its `row` of the table."""
+        return {
+            "cases": len(cases),
+            "patient_digests": sorted({patient_digest(case.patient) for case in cases}),
+            "collections": {c.row["collection"]: c.row.get("licence") for c in cases if c.row.get("collection")},
+            "effort": self.effort,
+            "seed": self.seed,
+        }
 
     def steps(self, schedule: Schedule) -> int:
         return schedule.shortened(self.effort).steps

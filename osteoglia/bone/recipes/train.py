@@ -8,7 +8,7 @@ from pathlib import Path
 from osteoglia.bone.cases import check_files, of_patients, read_cases
 from osteoglia.bone.models import BoneModels
 from osteoglia.bone.recipes.run import Choices, Run
-from osteoglia.models.card import CARD_FILE, patient_digest
+from osteoglia.models.card import CARD_FILE
 from osteoglia.training.job import Job
 
 
@@ -34,15 +34,7 @@ def train(
     cases = [case for case in listed if case.patient not in left_out]
     check_files(cases)
     parent = BoneModels(own_folder(start_from)).model(stage) if start_from else None
-    record = {
-        "cases": len(cases),
-        "patient_digests": sorted({patient_digest(case.patient) for case in cases}),
-        "collections": {
-            case.row["collection"]: case.row.get("licence") for case in cases if case.row.get("collection")
-        },
-        "effort": effort,
-        "seed": seed,
-    }
+    record = job.record(cases)
     job.begin([record, asdict(choices), parent and parent.card.id])
     models = BoneModels(output if (output / "segmenter" / CARD_FILE).exists() else None)
     recipe = importlib.import_module(f"{__package__}{'.paper' * (choices.preset == 'paper')}.{stage}")

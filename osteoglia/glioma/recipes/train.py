@@ -4,7 +4,6 @@ import math
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from torch import nn
@@ -19,7 +18,7 @@ from osteoglia.glioma.recipes.augment import draw_example
 from osteoglia.glioma.recipes.heads import bare_head, read_head
 from osteoglia.glioma.recipes.presets import PRESETS, region_loss, sample_of
 from osteoglia.glioma.regions import REGIONS, SEQUENCES
-from osteoglia.models.card import Card, patient_digest
+from osteoglia.models.card import Card
 from osteoglia.training.job import Job
 
 
@@ -71,7 +70,7 @@ def tumour_card(cases: Sequence[Case], job: Job, preset: str) -> Card:
         # At a new site, or without a sequence, the networks doubt more than they should.
         "leaning": [0] if preset == "paper" else [0.1, 0, 0.1],
     }
-    training = _record(cases, job) | {"preset": preset, "steps": {n: job.steps(r.schedule) for n, r in recipes.items()}}
+    training = job.record(cases) | {"preset": preset, "steps": {n: job.steps(r.schedule) for n, r in recipes.items()}}
     if preset == "paper":
         training["ours_not_the_papers"] = ["dropout rate", "batch normalisation", "loss", "augmentation", "steps"]
     return Card("glioma tumour", {n: r.architecture for n, r in recipes.items()}, preprocessing, training=training)
@@ -79,7 +78,7 @@ def tumour_card(cases: Sequence[Case], job: Job, preset: str) -> Card:
 
 def head_card(cases: Sequence[Case], heads: int, job: Job) -> Card:
     steps = {"brain": job.steps(anatomy.SCHEDULE), "sequence": job.steps(naming.SCHEDULE)}
-    training = _record(cases, job) | {"whole_heads": heads, "steps": steps}
+    training = job.record(cases) | {"whole_heads": heads, "steps": steps}
     preprocessing = {"voxel_mm": VOXEL_MM, "sequences": SEQUENCES}
     return Card(
         "glioma head",
@@ -87,15 +86,3 @@ def head_card(cases: Sequence[Case], heads: int, job: Job) -> Card:
         preprocessing,
         training=training,
     )
-
-
-def _record(cases: Sequence[Case], job: Job) -> dict[str, Any]:
-    return {
-        "cases": len(cases),
-        "patient_digests": sorted({patient_digest(case.patient) for case in cases}),
-        "collections": {
-            case.row["collection"]: case.row.get("licence") for case in cases if case.row.get("collection")
-        },
-        "effort": job.effort,
-        "seed": job.seed,
-    }
