@@ -10,7 +10,7 @@ import numpy as np
 
 from BoneDensityCTLib.exchange import SLOT, Answer, Request, Settings, Stage
 from BoneDensityCTLib.findings import findings_of
-from osteoglia.bone import collect, corrections, pipeline
+from osteoglia.bone import collect, pipeline
 from osteoglia.bone.demo import MARROW_HU, phantom_scan
 from osteoglia.bone.estimate import Options
 from osteoglia.bone.localize import Centres
@@ -125,7 +125,7 @@ def _masks(request: Request, review: Review, centres: Centres) -> tuple[Centres,
     edited = {level: mask and Image(*mask, is_labels=True) for level, mask in request.edited.items()}
     labels = review.masks(centres, edited)
     if edited:
-        centres = corrections.centres_for(labels, centres, request.placed_mm is not None, review.memo)
+        centres = review.centres_for(labels, centres, request.placed_mm is not None)
     return centres, labels
 
 

@@ -27,7 +27,7 @@ UPDATING = "Updating…"
 
 
 class BonePanel(Panel):
-    REQUIREMENTS = ("onnxruntime>=1.20", "reportlab>=4.0", "tqdm>=4.60", "python-calamine>=0.12")
+    REQUIREMENTS = ("onnxruntime>=1.20", "reportlab>=4.0", "tqdm>=4.60", "threadpoolctl>=3.5", "python-calamine>=0.12")
 
     def connectWidgets(self) -> None:
         self.logic = BoneDensityCTLogic()

@@ -96,7 +96,8 @@ def export(
     worker: Worker, case: Case, folder: Path, source: tuple[Path, ...] | None = None, reviewed: Result | None = None
 ) -> Steps[None]:
     """It counts as reviewed only if its result is still the one that was."""
-    isReviewed = (yield from resultOf(worker, case)) == reviewed
+    findings = currentFindings(case)
+    isReviewed = (findings.result if findings else (yield from resultOf(worker, case))) == reviewed
     arguments = requestOf(case, Stage.RESULT), folder.resolve(), source, isReviewed
     yield from call(worker, case, f"{JOBS}:write_report", *arguments)
 

@@ -71,11 +71,8 @@ def outline_of(tumour: Tumour, prepared: Prepared, models: GliomaModels, is_edit
 
 def measure(request: Request, outline: Outline) -> Findings:
     analysis = analysis_of(request, outline)
-    labels, middle = analysis.tumour.labels, analysis.prepared.brain.corners_mm.mean(0)
-    labels = labels.cropped(box_of(labels.voxels))
-    if len(places := np.argwhere(labels.voxels)):
-        nearest = places[np.abs(places - np.median(places, 0)).sum(1).argmin()]
-        middle = (labels.affine @ [*nearest[::-1], 1])[:3]
+    labels = analysis.tumour.labels.cropped(box_of(analysis.tumour.labels.voxels))
+    middle = labels.point_in(labels.voxels) if labels.voxels.any() else analysis.prepared.brain.corners_mm.mean(0)
     return Findings(json.loads(analysis.result.to_json()), analysis.prepared.motions, middle)
 
 
@@ -120,8 +117,6 @@ def _prepared(sequences: tuple[tuple[str, Image, Given], ...], head: Model, trus
         name: Scan(image.moved(np.array(own.placement)), own.facts.header, own.facts.notes)
         for name, image, own in sequences
     }
-    if len({scan.header.patient_id for scan in scans.values()} - {None}) > 1:
-        raise InputError("The sequences have different patient IDs. Choose those of one patient.", "several_patients")
     return prepare(Study(scans, {name: own.chosen for name, _, own in sequences if own.chosen}), head, trust_names)
 
 

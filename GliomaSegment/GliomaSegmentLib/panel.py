@@ -27,7 +27,7 @@ OTHER_MODEL = "This outline is not from the model that is now chosen. Click Segm
 
 
 class GliomaPanel(Panel):
-    REQUIREMENTS = ("onnxruntime>=1.20", "tqdm>=4.60")
+    REQUIREMENTS = ("onnxruntime>=1.20", "tqdm>=4.60", "threadpoolctl>=3.5")
 
     def connectWidgets(self) -> None:
         self.logic = GliomaSegmentLogic()

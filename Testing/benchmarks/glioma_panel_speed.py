@@ -1,4 +1,4 @@
-"""Time the glioma panel in the test host, and the command line on the same second study.
+"""Time the glioma panel in the test host: from each action to its numbers, and the longest hold on the interface.
 
     PYTHONPATH=Testing python Testing/benchmarks/glioma_panel_speed.py STUDY STUDY
 
@@ -6,10 +6,8 @@ A hold is the longest gap between the beats of a 1 ms timer. It includes Slicer'
 the views, which the host does in software, nor the brush stroke itself, nor Slicer's saving and loading of the scene.
 """
 
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 from glioma_panel import checks
@@ -42,12 +40,6 @@ def measure(first, second, folder):
     watch.time("reopen")
     watch.show("The panel")
     user.close()
-
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "osteoglia", "glioma", "segment", second, "-o", folder / "command"]
-    subprocess.run(command, check=True, capture_output=True)
-    warm = sum(watch.runs[f"{action} the second"][0][0] for action in ("open", "segment"))
-    print(f"The second study: {warm:.2f} s to open and segment, {time.perf_counter() - start:.2f} s by the command")
 
 
 if __name__ == "__main__":

@@ -1,7 +1,6 @@
 """What `speed.py` runs in processes of their own. Each imports only what it needs."""
 
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -11,22 +10,6 @@ def read(source):
 
     files = [path for path in Path(source).glob("*.nii.gz") if not path.name.startswith("seg")]
     return list(map(sitk.ReadImage, files or [sitk.ImageSeriesReader.GetGDCMSeriesFileNames(source)]))
-
-
-def warm(kind, source):
-    """The second call, with its files written."""
-    if kind == "bone":
-        from osteoglia.bone.pipeline import BoneModels as Models
-        from osteoglia.bone.pipeline import estimate_bone_density as call
-    else:
-        from osteoglia.glioma.pipeline import GliomaModels as Models
-        from osteoglia.glioma.pipeline import segment_glioma as call
-    models = Models()
-    for _ in range(2):
-        with tempfile.TemporaryDirectory() as out:
-            start = time.perf_counter()
-            call(source, out, models=models)
-    print(time.perf_counter() - start)
 
 
 def long_ct(data, out):
@@ -84,4 +67,4 @@ def paper():
 
 
 if __name__ == "__main__":
-    {probe.__name__: probe for probe in (read, warm, long_ct, studies, paper)}[sys.argv[1]](*sys.argv[2:])
+    {probe.__name__: probe for probe in (read, long_ct, studies, paper)}[sys.argv[1]](*sys.argv[2:])

@@ -16,6 +16,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 REPEATS = 3
+INTERFACES = ("python", "command", "batch", "logic", "panel")
 OURS = [sys.executable, "-m", "osteoglia"]
 ENVIRONMENT = os.environ | {"PYTHONPATH": os.pathsep.join([str(HERE.parent), str(HERE.parents[1])])}
 
@@ -46,10 +47,17 @@ def said(command):
 
 def row(title, kind, source, peer):
     seconds, megabytes = process([*OURS, kind, {"bone": "estimate", "glioma": "segment"}[kind], source, "-o", "OUT"])
-    floor, warm = process(probe("read", source)), float(said(probe("warm", kind, source)))
-    line = f"{title:34} process {seconds:5.2f} s {megabytes:5.0f} MB   warm call {warm:5.2f} s"
+    floor = process(probe("read", source))
+    line = f"{title:34} process {seconds:5.2f} s {megabytes:5.0f} MB"
     line += f"   reading alone {floor[0]:5.2f} s {floor[1]:5.0f} MB"
     print(line + (f"   peer {peer:.1f} s, {peer / seconds:.1f} times" if peer else ""), flush=True)
+    warm_python = None
+    for interface in INTERFACES:
+        figures = said([sys.executable, HERE / "interfaces.py", interface, kind, source])
+        cold, warm, megabytes = map(float, figures.split())
+        warm_python = warm_python or warm
+        line = f"  {interface:10} cold {cold:5.2f} s   warm {warm:5.2f} s {megabytes:5.0f} MB"
+        print(f"{line}   {warm / warm_python:.2f} times the Python call", flush=True)
 
 
 def peer_seconds(given, *job):

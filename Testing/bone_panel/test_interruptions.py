@@ -1,5 +1,7 @@
 """Work that is stopped leaves no process, no file and no number, and the next click works."""
 
+import gc
+
 import pytest
 import slicer
 from bone_panel.checks import case_of, erase, shows_no_number
@@ -56,3 +58,12 @@ def test_a_cancelled_refresh_keeps_the_edit_and_deleted_masks_take_the_numbers_a
     wait_until(lambda: not any(map(is_alive, running)))
     assert shows_no_number(user)
     assert case_of(user).masks is None
+
+
+def test_closing_the_scene_frees_the_scan(measured):
+    freed = []
+    measured.panel.volume.AddObserver("DeleteEvent", lambda *_: freed.append(True))
+    measured.close_scene()
+    measured.wait()
+    gc.collect()
+    assert freed

@@ -6,7 +6,8 @@ from osteoglia.errors import InputError
 from osteoglia.glioma.cases import Case, read_cases
 from osteoglia.glioma.comparison import Comparison, Pair
 from osteoglia.glioma.labelled import depth_on, read_labelled
-from osteoglia.glioma.labels import CONVENTIONS, Evidence, meanings
+from osteoglia.glioma.labels import Evidence, meanings
+from osteoglia.glioma.regions import CONVENTIONS
 from osteoglia.imaging.frames import blank
 from osteoglia.imaging.image import Image
 

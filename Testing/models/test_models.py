@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,8 +11,11 @@ from osteoglia.bone.models import STAGES, BoneModels
 from osteoglia.bone.pipeline import analyse
 from osteoglia.errors import InputError
 from osteoglia.imaging.scan import Scan
-from osteoglia.models.card import SHIPPED
+from osteoglia.models.card import SHIPPED, Card
+from osteoglia.models.model import Model
+from osteoglia.models.networks import build
 from osteoglia.models.torch_runner import torch_runner
+from osteoglia.training.export import export_model
 
 
 @pytest.mark.parametrize("stage", STAGES)
@@ -43,6 +47,27 @@ def test_a_gpu_that_runs_out_of_memory_gives_way_to_the_cpu(phantom, phantom_ana
     result = analyse(Scan(phantom.image), models, Options(age=60, sex="F", kvp=120)).result
     assert (result.device, result.spine) == ("cpu", phantom_analysis.result.spine)
     assert "No GPU" in result.warnings[-1]
+
+
+def test_auto_takes_a_gpu_only_for_work_that_repays_its_start(tmp_path, monkeypatch):
+    paper = shutil.copytree(SHIPPED / "bone" / "regressor", tmp_path / "regressor")
+    replace(Card.read(paper), training={"preset": "paper"}).write(paper)
+    monkeypatch.setattr("osteoglia.models.torch_runner.has_cuda", lambda: True)
+    monkeypatch.setattr(shutil, "which", lambda name: name)
+    assert [BoneModels(cases=cases).device for cases in (1, 5, 100)] == ["cpu", "cpu", "cuda"]
+    assert (BoneModels(paper).device, BoneModels(paper, "cpu", 100).device) == ("cuda", "cpu")
+    monkeypatch.setattr(shutil, "which", lambda name: None)
+    assert (BoneModels(cases=100).device, BoneModels(cases=100).notes) == ("cpu", [])
+
+
+def test_kernels_at_half_size_give_the_networks_values(tmp_path):
+    sizes = {"kind": "residual", "inputs": 1, "outputs": 1, "widths": [8, 8, 16, 32, 64], "dropout": 0, "slim": True}
+    torch.manual_seed(0)
+    network, batch = build(sizes).eval(), torch.rand(1, 1, 32, 32, 48)
+    export_model({"a": network, "b": network}, Card("test", {"a": sizes, "b": sizes}, {}), tmp_path)
+    for name in "ab":
+        assert (tmp_path / f"{name}.onnx").stat().st_size < 2.5 * sum(p.numel() for p in network.parameters())
+        np.testing.assert_allclose(Model(tmp_path).run(name, batch.numpy()), network(batch).detach(), atol=1e-3)
 
 
 def test_shipped_weights_fit_the_budget_and_name_no_path():

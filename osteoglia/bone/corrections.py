@@ -9,7 +9,7 @@ import numpy as np
 from osteoglia.bone.levels import COLOURS, MEASURED, SPINE, label_value, level_named, terminology
 from osteoglia.bone.localize import Centres
 from osteoglia.bone.memo import Memo, mask_key
-from osteoglia.bone.segment import body_centre, box_of, framed, level_masks
+from osteoglia.bone.segment import body_centre, framed, level_masks
 from osteoglia.errors import InputError
 from osteoglia.imaging.image import Image
 from osteoglia.imaging.markups import read_points
@@ -85,14 +85,14 @@ def joined(drawn: dict[str, Image], scan: Image, rest: dict[str, Image]) -> Imag
         if np.ptp(mask.corners_mm, axis=0).max() > MAX_VERTEBRA_MM:
             raise _refusal(f"The mask of {level} spans over {MAX_VERTEBRA_MM} mm. Erase what is not that vertebra.")
         part = frame.frame_for([mask])
-        inside, there = mask.resampled(part.affine, part.size, 0).voxels > 0, labels[box_of(part, frame)]
+        inside, there = mask.resampled(part.affine, part.size, 0).voxels > 0, labels[frame.box_for(part)]
         if not inside.any():
             raise _refusal(f"The mask of {level} lies outside the scan. Check that it belongs to this scan.")
         if np.count_nonzero(there[inside]) > 0.05 * np.count_nonzero(inside):
             raise _refusal(f"The mask of {level} overlaps another. Give each voxel to one vertebra.")
         there[inside] = label_value(level)
     for level, mask in rest.items():
-        there = labels[box_of(mask, frame)]
+        there = labels[frame.box_for(mask)]
         np.copyto(there, label_value(level), where=mask.voxels > there)
     return Image(labels, frame.affine, is_labels=True)
 

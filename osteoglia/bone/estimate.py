@@ -108,8 +108,7 @@ def estimate(
     notes += [f"{v} cannot be included: it cannot be measured." for v in sorted(options.include) if v not in bmd]
     notes += _unknowns(patient, kvp, correction)
     notes += _unlike_calibration(header, kvp, models)
-    if models.lacks_gpu:
-        notes.append("No GPU could be used (it needs PyTorch with CUDA, and free memory), so this ran on the CPU.")
+    notes += models.notes
     return Result(
         needs_review=bool(to_review),
         alerts=alerts,

@@ -18,6 +18,7 @@ from osteoglia.bone.specimen import Specimen
 from osteoglia.bone.surrogate import surrogate_total
 from osteoglia.errors import InputError
 from osteoglia.imaging.image import Image
+from osteoglia.imaging.masks import dice
 from osteoglia.models.card import Card
 from osteoglia.outputs import staged
 
@@ -145,8 +146,7 @@ def _dice(masks: Image | None, labels: Image, level: str) -> float:
     if masks is None:
         return 0.0
     ours = masks.resampled(labels.affine, labels.size, 0).voxels == label_value(level)
-    theirs = labels.voxels == VERSE_VALUES[level]
-    return 2 * np.count_nonzero(ours & theirs) / (np.count_nonzero(ours) + np.count_nonzero(theirs))
+    return dice(ours, labels.voxels == VERSE_VALUES[level])
 
 
 def _total_errors(analysis: Analysis, models: BoneModels) -> dict[str, float]:

@@ -10,6 +10,7 @@ STAGES = ("localizer", "segmenter", "regressor")
 class BoneModels(Family):
     name = "bone"
     stages = STAGES
+    seconds = 0.3
 
     @property
     def localizer(self) -> Model:

@@ -25,6 +25,7 @@ from osteoglia.imaging.scan import Scan
 from osteoglia.imaging.source import scans_at
 from osteoglia.outputs import RESULT, digest, kept_corrections, staged
 from osteoglia.pacs import findings as pacs
+from osteoglia.threads import one_matrix_thread
 
 REPORT, OVERVIEW = "report.pdf", "overview.png"
 CENTRES, MASKS = "centres.mrk.json", "vertebrae.seg.nrrd"
@@ -58,9 +59,10 @@ def estimate_bone_density(
     kept = [] if output is None else files_to_keep(Path(output), Path(ct), centres_file, masks_file)
     models = models or BoneModels()
     scans = scans_at(Path(ct), "CT", None if series is None else str(series), acquisition, models.allowed)
-    analysis = first_usable(scans, models, options or Options(), centres_file, masks_file)
-    if output is not None:
-        write_outputs(analysis, Path(output), kept, dicom, reviewed)
+    with one_matrix_thread():
+        analysis = first_usable(scans, models, options or Options(), centres_file, masks_file)
+        if output is not None:
+            write_outputs(analysis, Path(output), kept, dicom, reviewed)
     return analysis.result
 
 

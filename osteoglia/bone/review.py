@@ -1,5 +1,6 @@
 """One scan under review: the pipeline, kept warm while a clinician corrects its centres and masks."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
@@ -20,6 +21,7 @@ class Review:
     def __init__(self, image: Image, models: BoneModels) -> None:
         check_hounsfield(Scan(image))
         self.image, self.models, self.memo = image, models, Memo()
+        self._ahead, self._middles = ThreadPoolExecutor(1), Memo()
 
     @cached_property
     def found(self) -> Centres:
@@ -36,8 +38,12 @@ class Review:
         """The networks' masks, but for the edited levels. None stands for a mask that was deleted."""
         labels = segment(self.image, centres, self.models.segmenter, self.memo)
         if not edited:
-            if centres is self.found:
-                corrections.own_centres(labels, self.memo)  # So that the first edit need not wait for them.
+            if centres is self.found:  # On the core that the estimate leaves idle, so that the first edit is quick.
+                self._ahead.submit(corrections.own_centres, labels, self._middles)
             return labels
         rest = {level: mask for level, mask in level_masks(labels).items() if level not in edited}
         return corrections.joined({level: mask for level, mask in edited.items() if mask}, self.image, rest)
+
+    def centres_for(self, masks: Image, centres: Centres, were_placed: bool) -> Centres:
+        """Those that go with edited masks."""
+        return self._ahead.submit(corrections.centres_for, masks, centres, were_placed, self._middles).result()

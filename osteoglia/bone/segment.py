@@ -26,7 +26,7 @@ def segment(image: Image, centres: Centres, model: Model, memo: Memo | None = No
     frame = image.frame_for(shares.values())
     labels, best = np.zeros(frame.voxels.shape, np.uint8), np.zeros(frame.voxels.shape, np.float32)
     for level, share in shares.items():
-        box = box_of(share, frame)
+        box = frame.box_for(share)
         np.copyto(labels[box], label_value(level), where=share.voxels > np.maximum(best[box], 0.5))
         np.maximum(best[box], share.voxels, out=best[box])
     return Image(labels, frame.affine, is_labels=True)
@@ -42,12 +42,6 @@ def _share_on_grid(image: Image, scan: Volume, point: np.ndarray, posture: tuple
         reach = share
     part = image.cropped(image.box_around(reach.corners_mm))
     return share.resampled(part.affine, part.size, 0)
-
-
-def box_of(part: Image, whole: Image) -> tuple[slice, ...]:
-    """Where one crop of a grid lies in a larger one."""
-    start = np.rint(np.linalg.solve(whole.affine, part.affine[:, 3])[:3]).astype(int)
-    return tuple(map(slice, start[::-1], (start + part.size)[::-1]))
 
 
 def level_masks(labels: Image) -> dict[str, Image]:
@@ -67,10 +61,10 @@ def framed(mask: Image, image: Image) -> Image:
     """
     # In whole voxels, so that no rounding error moves the frame's edge.
     margins = np.ceil(FRAME_MARGIN_MM / image.spacing_mm[::-1] - 0.01).astype(int)
-    sides = zip(box_of(mask, image), margins, strict=True)
+    sides = zip(image.box_for(mask), margins, strict=True)
     frame = image.cropped(tuple(slice(max(side.start - by, 0), side.stop + by) for side, by in sides))
     values = np.zeros(frame.voxels.shape, np.float32)
-    values[box_of(mask, frame)] = mask.voxels
+    values[frame.box_for(mask)] = mask.voxels
     return Image(values, frame.affine)
 
 

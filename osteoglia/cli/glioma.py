@@ -6,9 +6,8 @@ from pathlib import Path
 from osteoglia.cli.batch import add_batch
 from osteoglia.cli.options import add_device, add_dicom, add_effort, add_list, add_model, need_training
 from osteoglia.errors import InputError
+from osteoglia.glioma.regions import CONVENTIONS, SEQUENCES, TITLES, WHOLE
 from osteoglia.glioma.schemes import DEFAULT_SCHEME, SCHEMES
-
-SEQUENCES = {"t1": "T1", "t1c": "T1 with contrast", "t2": "T2", "flair": "FLAIR"}
 
 
 def add_commands(commands: _SubParsersAction) -> None:
@@ -19,7 +18,7 @@ def add_commands(commands: _SubParsersAction) -> None:
     segment.add_argument(
         "study", type=Path, nargs="?", metavar="STUDY", help="a folder of files or DICOM, or a 4D file"
     )
-    for name, title in SEQUENCES.items():
+    for name, title in TITLES.items():
         segment.add_argument(f"--{name}", metavar="F", help=f"{title}: a file, a DICOM folder, or a series of STUDY")
     segment.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
     add_list(segment, "--order", "SEQUENCE", "the sequences of a 4D file or of numbered files")
@@ -60,7 +59,7 @@ def add_commands(commands: _SubParsersAction) -> None:
 def _add_cases(parser: ArgumentParser) -> None:
     parser.add_argument("cases", type=Path, metavar="CASES", help="a folder with a folder for each case, or a table")
     parser.add_argument("--split", help="only the cases with this in the table's split column")
-    conventions = ("brats2021", "brats2023", "msd", "whole")
+    conventions = (*CONVENTIONS, WHOLE)
     parser.add_argument("--labels", type=str.lower, choices=conventions, help="(default: told from the images)")
 
 

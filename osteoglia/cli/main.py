@@ -6,8 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from osteoglia import __version__
-from osteoglia.cli import bone, glioma
+from osteoglia import __version__, threads
 from osteoglia.errors import InputError
 
 
@@ -18,8 +17,9 @@ class Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Exit status: 0 for a result, 2 for refused input. A fault of ours ends in a traceback and 1."""
-    # Our matrices are small, and on a busy machine idle threads that spin make them ten times slower.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault(threads.VARIABLE, "1")
+    from osteoglia.cli import bone, glioma  # Only now, since numpy reads that as it is imported.
+
     parser = Parser(prog="osteoglia", description="Bone density on CT, gliomas on MRI. Research use only.")
     parser.add_argument("--version", action="version", version=f"OsteoGlia {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")

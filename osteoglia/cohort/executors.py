@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from osteoglia.cohort.lanes import Lost, close_lanes, in_lane
 from osteoglia.errors import InputError
+from osteoglia.threads import VARIABLE
 
 T = TypeVar("T")
 MOST_WORKERS = 8
@@ -52,7 +53,7 @@ def pool(workers: int | None, scheduler: str | None, seconds: float, scratch: Pa
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     count = workers or min(cores, MOST_WORKERS)
     threads = 1 if scheduler else max(cores // count, 1)
-    environment = dict.fromkeys(THREAD_VARIABLES, str(threads)) | {"OPENBLAS_NUM_THREADS": "1", "TMPDIR": str(scratch)}
+    environment = dict.fromkeys(THREAD_VARIABLES, str(threads)) | {VARIABLE: "1", "TMPDIR": str(scratch)}
     if scheduler:
         with _client(scheduler) as client:
             yield Pool(

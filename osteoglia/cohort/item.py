@@ -1,7 +1,6 @@
 """One study of a cohort, and its folder among the results."""
 
 import hashlib
-import hmac
 import json
 import os
 from collections.abc import Iterable
@@ -35,10 +34,6 @@ class Item:
     @property
     def paths(self) -> list[Path]:
         return list(map(Path, self.files))
-
-
-def salted(salt: str, text: str) -> str:
-    return hmac.new(salt.encode(), text.encode(errors="surrogatepass"), "sha256").hexdigest()
 
 
 def stamp(paths: Iterable[Path]) -> str:

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from datetime import timedelta
 
-from osteoglia.cohort.item import salted
+from osteoglia.imaging.pseudonyms import salted
 from osteoglia.imaging.scan import Scan
 
 MOST_DAYS = 730

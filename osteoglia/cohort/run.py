@@ -13,10 +13,11 @@ from osteoglia import __version__
 from osteoglia.cohort import discover
 from osteoglia.cohort.executors import Pool, pool
 from osteoglia.cohort.gallery import GALLERY, write_gallery
-from osteoglia.cohort.item import CASES, PRIVATE, CaseFolder, Item, private_folder, salted, stamp
+from osteoglia.cohort.item import CASES, PRIVATE, CaseFolder, Item, private_folder, stamp
 from osteoglia.cohort.lanes import Lost
 from osteoglia.cohort.task import FAILED, REFUSED, Batch, Row, Task, drop_results, kind_named, run_task
 from osteoglia.errors import InputError
+from osteoglia.imaging.pseudonyms import salted
 from osteoglia.outputs import PARTIAL, RESULT, digest, staged, writable, write_whole
 from osteoglia.progress import Progress
 from osteoglia.tables import write_table
@@ -57,7 +58,7 @@ def run_batch(
     if source.resolve() in (output.resolve(), (output / TABLE).resolve()):
         raise InputError("The results would be mixed with the input. Choose another output folder.")
     module, folder = kind_named(kind), None if model is None else str(Path(model).absolute())
-    ids = " ".join(f"{stage}:{key}" for stage, key in module.Models(folder).ids.items())
+    ids = " ".join(f"{stage}:{key}" for stage, key in module.Models(folder, "cpu").ids.items())
     private = private_folder(output, pseudonymize)
     items = None if source.is_dir() else discover.from_table(source, module.PATHS, module.SETTINGS)
     with (
@@ -128,11 +129,12 @@ def _rows(items: list[Item], batch: Batch, output: Path, lanes: Pool, watch: Wat
         ):
             rows[number] = record["row"]
         else:
-            due.append(((number, task, basis, fingerprint), (task,)))
+            due.append((number, task, basis, fingerprint))
 
-    start = time.monotonic()
+    start, lane_cases = time.monotonic(), -(-len(due) // lanes.width())
+    calls = ((tag, (tag[1], lane_cases)) for tag in due)
     watch(Progress("Cases", len(rows), len(items)))
-    for done, ((number, task, basis, fingerprint), row) in enumerate(lanes.map(run_task, due), 1):
+    for done, ((number, task, basis, fingerprint), row) in enumerate(lanes.map(run_task, calls), 1):
         rows[number] = row = task.row(FAILED, row.code, LOST[row.code]) if isinstance(row, Lost) else row
         if row["status"] in (REFUSED, FAILED):
             drop_results(task.folder, module)

@@ -99,15 +99,16 @@ def kind_named(name: str) -> Kind:
 
 
 @lru_cache(1)
-def models_for(family: Any, folder: str | None, ids: str, device: str) -> Any:
+def models_for(family: Any, folder: str | None, ids: str, device: str, cases: int = 1) -> Any:
     """Loaded once in each lane, and again if the folder has come to hold others."""
-    return family(folder, device)
+    return family(folder, device, cases)
 
 
-def run_task(task: Task) -> Row:
+def run_task(task: Task, lane_cases: int) -> Row:
+    """`lane_cases` is about how many this lane gets in the run."""
     batch, kind = task.batch, kind_named(task.batch.kind)
     try:
-        models = models_for(kind.Models, batch.model, batch.model_ids, batch.device)
+        models = models_for(kind.Models, batch.model, batch.model_ids, batch.device, lane_cases)
         outcome = kind.run(task, models, task.folder.edited(kind.CORRECTIONS))
     except InputError as error:
         return task.row(REFUSED, error.code, str(error))

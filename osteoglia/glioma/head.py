@@ -36,7 +36,7 @@ class Look:
 
     @property
     def middle_mm(self) -> np.ndarray:
-        return (self.brain.affine @ [*np.argwhere(self.brain.voxels > 0.5).mean(0)[::-1], 1])[:3]
+        return self.brain.point_mm(np.argwhere(self.brain.voxels > 0.5).mean(0))
 
 
 def head_input(values: np.ndarray, gain: float = 1) -> np.ndarray:

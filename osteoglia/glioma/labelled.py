@@ -117,7 +117,7 @@ def _read(case: Case, head: Model, trust_names: bool, sequences: Sequence[str]) 
         raise InputError("Its mask is empty. Outline the tumour, or leave the case out.")
     prepared = prepare(study, head, trust_names)
     # Some tools save a mask's array without its position.
-    middle = (mask.affine @ [*np.argwhere(mask.voxels).mean(0)[::-1], 1])[:3]
+    middle = mask.point_mm(np.argwhere(mask.voxels).mean(0))
     is_lost = not mask.affine[:3, 3].any() and not prepared.brain.volume.grid.contains(middle)
     if is_lost and mask.voxels.shape == prepared.grid.voxels.shape:
         mask = Image(mask.voxels, prepared.grid.affine, is_labels=True)

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from osteoglia.errors import InputError
+from osteoglia.glioma.regions import CONVENTIONS, WHOLE
 from osteoglia.imaging.masks import rim
 
-CONVENTIONS = {"brats2021": (2, 1, 4), "brats2023": (2, 1, 3), "msd": (1, 2, 3)}
-"""The values of oedema, necrosis and enhancing tumour: the order of depth."""
-WHOLE = "whole"
 COLUMNS = ("oedema_label", "necrosis_label", "enhancing_label")
 ASK = "Say which they are with --labels brats2021, brats2023, msd or whole."
 CLEAR_LEAD, LEAST_VOXELS = 0.25, 200

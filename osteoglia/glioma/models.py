@@ -7,6 +7,7 @@ from osteoglia.models.model import Model
 class GliomaModels(Family):
     name = "glioma"
     stages = ("head", "tumour")
+    seconds = 1.0
 
     @property
     def head(self) -> Model:

@@ -25,11 +25,8 @@ def overview(prepared: Prepared, tumour: Tumour, result: Result) -> Pil.Image:
     labels, brain = tumour.labels, prepared.brain
     labels = labels.cropped(box_of(labels.voxels, 1))
     depth = DEPTH_OF_LABEL[labels.voxels]
-    middle = through = brain.corners_mm.mean(0)
-    if depth.any():
-        places = np.argwhere(depth >= min(depth.max(), 2))
-        nearest = places[np.linalg.norm((places - np.median(places, 0)) * labels.spacing_mm[::-1], axis=1).argmin()]
-        through = (labels.affine @ [*nearest[::-1], 1])[:3]
+    middle = brain.corners_mm.mean(0)
+    through = labels.point_in(depth >= min(depth.max(), 2)) if depth.any() else middle
     masks = {COLOURS[region]: Image(depth > REGIONS.index(region), labels.affine) for region in tumour.regions}
     turn = own_frame(prepared.grid)[:3, :3]
 

@@ -22,6 +22,7 @@ from osteoglia.imaging.frames import same_grid
 from osteoglia.imaging.image import Image
 from osteoglia.outputs import RESULT, digest, kept_corrections, staged
 from osteoglia.pacs import findings as pacs
+from osteoglia.threads import one_matrix_thread
 
 MASK, OVERVIEW = "tumour.nii.gz", "overview.png"
 
@@ -52,9 +53,10 @@ def segment_glioma(
     folder, mask_file = (None if path is None else Path(path) for path in (study, mask))
     inputs = [Path(str(path)) for path in (study, *given.values()) if path is not None]
     kept = [] if output is None else files_to_keep(Path(output), inputs, mask_file)
-    analysis = analyse(read_study(folder, given, order), models or GliomaModels(), mask_file, trust_names)
-    if output is not None:
-        write_outputs(analysis, Path(output), kept, dicom)
+    with one_matrix_thread():
+        analysis = analyse(read_study(folder, given, order), models or GliomaModels(), mask_file, trust_names)
+        if output is not None:
+            write_outputs(analysis, Path(output), kept, dicom)
     return analysis.result
 
 

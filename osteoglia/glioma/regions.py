@@ -16,6 +16,10 @@ SHOWN_BY = {"whole": ("flair", "t2"), "core": ("t1c",), "enhancing": ("t1c",)}
 NECROSIS, OEDEMA, ENHANCING = 1, 2, 3
 LABEL_OF_DEPTH = np.array([0, OEDEMA, NECROSIS, ENHANCING], np.uint8)
 DEPTH_OF_LABEL = np.argsort(LABEL_OF_DEPTH).astype(np.uint8)
+CONVENTIONS = {"brats2021": (2, 1, 4), "brats2023": (2, 1, 3), "msd": (1, 2, 3)}
+"""The values that other masks have for oedema, necrosis and enhancing tumour: the order of depth."""
+WHOLE = "whole"
+"""In place of a convention: any value stands for the whole tumour."""
 
 
 def judged(sequences: Collection[str]) -> tuple[str, ...]:

@@ -26,7 +26,7 @@ def result_of(prepared: Prepared, tumour: Tumour, models: GliomaModels, correcte
         doubts += [*tumour.doubts, *_doubts(tumour, measures, brain_ml)]
     notes = _unjudged(prepared, tumour)
     notes += ["The mask was given by the user."] if corrected else []
-    notes += ["No GPU could be used, so this ran on the CPU."] if models.lacks_gpu else []
+    notes += models.notes
     header = prepared.study.scans[prepared.reference].header
     return Result(
         needs_review=bool(doubts),

@@ -9,7 +9,7 @@ from osteoglia.glioma.labelled import Labelled
 from osteoglia.glioma.regions import DEPTH_OF_LABEL, REGIONS
 from osteoglia.glioma.segment import chances_of, outline, regions_for
 from osteoglia.imaging.boxes import box_of
-from osteoglia.imaging.masks import rim
+from osteoglia.imaging.masks import dice, rim
 from osteoglia.models.model import Model
 
 
@@ -43,10 +43,9 @@ def score_case(one: Labelled, model: Model, distances: bool = True) -> dict[str,
 
 def score(found: np.ndarray, true: np.ndarray, voxel_ml: float, spacing_mm: np.ndarray | None) -> Score:
     sizes = int(true.sum()), int(found.sum())
-    dice = float(2 * np.count_nonzero(found & true) / sum(sizes)) if any(sizes) else 1.0
     distance = None if any(sizes) else 0.0
     if all(sizes) and spacing_mm is not None:
         a, b = rim(found), rim(true)
         ways = (ndimage.distance_transform_edt(~to, spacing_mm)[start] for start, to in ((a, b), (b, a)))
         distance = round(float(max(np.percentile(way, 95) for way in ways)), 2)
-    return Score(round(dice, 4), distance, round(sizes[0] * voxel_ml, 2), round(sizes[1] * voxel_ml, 2))
+    return Score(round(dice(found, true), 4), distance, round(sizes[0] * voxel_ml, 2), round(sizes[1] * voxel_ml, 2))

@@ -36,6 +36,8 @@ class Study:
     def __post_init__(self) -> None:
         if not self.scans or not set(self.scans) <= set(SEQUENCES):
             raise InputError("A study needs one or more of the sequences t1, t1c, t2 and flair, and no other.")
+        if len({scan.header.patient_id for scan in self.scans.values()} - {None}) > 1:
+            raise InputError("The sequences have different patient IDs. Give those of one patient.", "several_patients")
 
     def only(self, sequences: Sequence[str]) -> "Study":
         if set(self.scans) <= set(sequences):
@@ -91,10 +93,6 @@ def _read_all(choices: Choices, given: Mapping[str, Path | str], other_order: Se
             choices[name] = (f"given as {TITLES[name]}", partial(_read, Path(path), name))
     with ThreadPoolExecutor(len(SEQUENCES)) as pool:
         scans = dict(zip(choices, pool.map(lambda choice: choice[1](), choices.values()), strict=True))
-    if len({scan.header.patient_id for scan in scans.values()} - {None}) > 1:
-        raise InputError(
-            "The sequences have different patient IDs. Give the sequences of one patient.", "several_patients"
-        )
     return Study(scans, {name: source for name, (source, _) in choices.items()}, () if given else other_order)
 
 

@@ -64,6 +64,16 @@ class Image:
         steps = self.affine[:3, :3]
         return np.array(max(itertools.permutations(range(3)), key=lambda p: np.abs(steps[range(3), p]).prod()))
 
+    def point_mm(self, index: np.ndarray) -> np.ndarray:
+        """Of an index [k, j, i], which may lie between voxels."""
+        return (self.affine @ [*index[::-1], 1])[:3]
+
+    def point_in(self, mask: np.ndarray) -> np.ndarray:
+        """Of the mask's own voxel that is nearest to its middle, which a ring or two foci do not hold."""
+        places = np.argwhere(mask)
+        distances = np.linalg.norm((places - np.median(places, 0)) * self.spacing_mm[::-1], axis=1)
+        return self.point_mm(places[distances.argmin()])
+
     def moved(self, matrix: np.ndarray) -> "Image":
         return Image(self.voxels, matrix @ self.affine, self.is_labels)
 
@@ -80,6 +90,11 @@ class Image:
         last = np.clip(np.ceil(indices.max(0)), first, self.size - 1).astype(int)
         i, j, k = (slice(a, b + 1) for a, b in zip(first, last, strict=True))
         return k, j, i
+
+    def box_for(self, part: "Image") -> tuple[slice, ...]:
+        """Where a crop of this image's grid lies in it."""
+        start = np.rint(np.linalg.solve(self.affine, part.affine[:, 3])[:3]).astype(int)
+        return tuple(map(slice, start[::-1].tolist(), (start + part.size)[::-1].tolist()))
 
     def frame_for(self, parts: Iterable["Image"]) -> "Image":
         """A crop that holds the parts, with a margin so that resampling them later meets no edge but the image's."""

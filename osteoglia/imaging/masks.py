@@ -41,5 +41,11 @@ def rim(mask: np.ndarray) -> np.ndarray:
     return mask & ~inner
 
 
+def dice(a: np.ndarray, b: np.ndarray) -> float:
+    """One for two empty masks."""
+    both = np.count_nonzero(a) + np.count_nonzero(b)
+    return float(2 * np.count_nonzero(a & b) / both) if both else 1.0
+
+
 def _image(mask: np.ndarray) -> sitk.Image:
     return sitk.GetImageFromArray(np.ascontiguousarray(mask).view(np.uint8))

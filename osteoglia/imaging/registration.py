@@ -14,7 +14,7 @@ def register(fixed: Image, region: np.ndarray, moving: Image, shift_mm: np.ndarr
     The search starts with each point of `fixed` matched to the point of `moving` that lies `shift_mm` from it.
     It uses one thread, so that it always gives the same answer.
     """
-    centre = (fixed.affine @ [*np.argwhere(region).mean(0)[::-1], 1])[:3]
+    centre = fixed.point_mm(np.argwhere(region).mean(0))
     transform = sitk.Euler3DTransform(centre.tolist(), 0, 0, 0, shift_mm.tolist())
     method = sitk.ImageRegistrationMethod()
     method.SetNumberOfThreads(1)

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
+from osteoglia.imaging.boxes import box_of
 from osteoglia.imaging.files import read_file
 from osteoglia.imaging.image import Image
 
@@ -22,9 +23,8 @@ class Segment:
 def write_segmentation(path: Path, labels: Image, scan: Image, segments: list[Segment]) -> None:
     """Write labels that lie on a part of the scan's grid, on the whole of it."""
     image = sitk.Image(scan.size.tolist(), sitk.sitkUInt8)
-    start = np.rint(np.linalg.solve(scan.affine, labels.affine[:, 3])[:3]).astype(int)
-    end = start + labels.size
-    image[tuple(map(slice, start.tolist(), end.tolist()))] = sitk.GetImageFromArray(labels.voxels)
+    box = scan.box_for(labels)[::-1]
+    image[box] = sitk.GetImageFromArray(labels.voxels)
     scan.place(image)
     fields = {
         "Segmentation_MasterRepresentation": "Binary labelmap",
@@ -37,7 +37,7 @@ def write_segmentation(path: Path, labels: Image, scan: Image, segments: list[Se
             f"Segment{n}_Color": " ".join(f"{part / 255:.3f}" for part in segment.colour),
             f"Segment{n}_LabelValue": str(segment.value),
             f"Segment{n}_Layer": "0",
-            f"Segment{n}_Extent": " ".join(f"{a} {b - 1}" for a, b in zip(start, end, strict=True)),
+            f"Segment{n}_Extent": " ".join(f"{side.start} {side.stop - 1}" for side in box),
             f"Segment{n}_Tags": f"TerminologyEntry:{segment.terminology}|",
         }
     for key, value in fields.items():
@@ -67,7 +67,6 @@ def read_segments(path: Path, what: str) -> list[tuple[str | float, Image]]:
     for name, layer, value in listed:
         inside = layers[..., layer] == value
         if inside.any():
-            spans = [np.flatnonzero(inside.any(others)) for others in ((1, 2), (0, 2), (0, 1))]
-            part = Image(inside, whole.affine).cropped(tuple(slice(span[0], span[-1] + 1) for span in spans))
+            part = Image(inside, whole.affine).cropped(box_of(inside))
             segments.append((name, Image(part.voxels.astype(np.uint8), part.affine, is_labels=True)))
     return segments

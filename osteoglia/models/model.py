@@ -1,6 +1,7 @@
 """Running a model's networks, on the CPU with ONNX Runtime or on a GPU with PyTorch."""
 
 import os
+import shutil
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +13,8 @@ from osteoglia.errors import InputError
 from osteoglia.models.card import Card
 
 Runner = Callable[[np.ndarray], np.ndarray]
+GPU_START_SECONDS = 6
+"""Importing PyTorch and the networks, and an allowance for starting CUDA."""
 
 onnxruntime.disable_telemetry_events()
 
@@ -69,9 +72,11 @@ class Model:
             ) from error
 
 
-def available_device(asked: str) -> str:
-    """`auto` is the CPU, which finishes one scan without PyTorch's start-up. So is a GPU that cannot be had."""
-    if asked != "cuda":
+def available_device(asked: str, cpu_seconds: float = 0) -> str:
+    """`auto` is a GPU for networks that would keep the CPU busy for longer than a GPU takes to start."""
+    # Where there is no driver, asking PyTorch would cost a second to hear no.
+    is_worth_it = asked == "auto" and cpu_seconds > GPU_START_SECONDS and shutil.which("nvidia-smi")
+    if asked != "cuda" and not is_worth_it:
         return "cpu"
     try:
         from osteoglia.models.torch_runner import has_cuda

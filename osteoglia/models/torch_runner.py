@@ -32,6 +32,7 @@ def torch_runner(members: Sequence[tuple[dict[str, Any], Path]], device: str) ->
     stacked = torch.func.stack_module_state(networks) if is_ensemble else None
 
     @torch.no_grad()
+    @torch.backends.cudnn.flags(enabled=True, allow_tf32=False)  # Which keeps only three digits.
     def run(batch: np.ndarray) -> np.ndarray:
         x = torch.from_numpy(batch).to(device)
         if stacked is None:

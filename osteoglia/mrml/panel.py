@@ -33,7 +33,7 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):
 
     def __init__(self, parent: Any = None) -> None:
         VTKObservationMixin.__init__(self)
-        self._watched: list[Node] = []
+        self._watched: dict[Node, list[int]] = {}
         self.isEntered = False
         self.hasChanged = True
         """Whether anything has changed since work was last started, or failed."""
@@ -91,6 +91,7 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):
     def cleanup(self) -> None:
         self.runner.listeners.remove(self._onRunner)
         self.runner.release()
+        self.watch({})
         self.removeObservers()
         self._timer.stop()
         self.editor.exit()
@@ -102,15 +103,13 @@ class Panel(ScriptedLoadableModuleWidget, VTKObservationMixin):
 
     def watch(self, events: dict[Node, dict[int, Callable[..., None]]]) -> None:
         """Observe these nodes, in place of the last ones."""
-        if list(events) == self._watched:
+        if list(events) == list(self._watched):
             return
-        for node, event, method, *_ in self.Observations:
-            if node in self._watched:
-                self.removeObserver(node, event, method)
-        self._watched = list(events)
-        for node, methods in events.items():
-            for event, method in methods.items():
-                self.addObserver(node, event, method)
+        # Not through the mixin, which never lets go of a node, and so would keep every scan in memory.
+        for node, tags in self._watched.items():
+            for tag in tags:
+                node.RemoveObserver(tag)
+        self._watched = {node: [node.AddObserver(*pair) for pair in own.items()] for node, own in events.items()}
 
     def changed(self, *_: Any) -> None:
         self.hasChanged = True

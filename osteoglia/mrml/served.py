@@ -35,7 +35,7 @@ def report(text: str, share: float | None = None, detail: Any = None) -> None:
 def receive(slot: str, layout: Layout, air: float) -> None:
     images.pop(slot, None)
     image = Image(np.fromfile(layout.path, layout.dtype).reshape(layout.shape), layout.affine)
-    discard(layout)
+    layout.path.unlink()
     check_size(image.size.tolist(), image.spacing_mm.tolist())
     if image.voxels.dtype.kind == "f":
         np.nan_to_num(image.voxels, copy=False, nan=air, posinf=air, neginf=air)
@@ -43,10 +43,10 @@ def receive(slot: str, layout: Layout, air: float) -> None:
 
 
 def offer(slot: str, scan: Scan, window: tuple[float, float]) -> Offered:
-    """Keep a scan, and write it out for Slicer, whose modules want right-handed axes."""
+    """Keep a scan, for Slicer to fetch. Its modules want right-handed axes."""
     image = images[slot] = _reversed(scan.image) if np.linalg.det(scan.image.affine) < 0 else scan.image
     layout = Layout(_folder / f"offered-{slot}", image.voxels.shape, image.voxels.dtype.str, image.affine)
-    image.voxels.tofile(layout.path)
+    layout.path.touch()
     series = scan.series
     files = dict.fromkeys(file.path for file in series.files) if series and not series.unpacked else ()
     return Offered(layout, Facts(scan.header, scan.notes), window, tuple(files))
@@ -58,8 +58,10 @@ def _reversed(image: Image) -> Image:
     return Image(np.ascontiguousarray(image.voxels[::-1]), image.affine @ reverse)
 
 
-def discard(layout: Layout) -> None:
-    layout.path.unlink()
+def hand_over(slot: str, layout: Layout, planes: slice) -> None:
+    """Each part takes the place of the last in one small file, which is quicker than a file of the whole scan."""
+    with layout.path.open("r+b") as file:
+        file.write(np.ascontiguousarray(images[slot].voxels[planes]).data)
 
 
 def describe(path: Path, modality: str) -> Facts | None:

@@ -13,7 +13,7 @@ from osteoglia.mrml.geometry import FLIP, Node, affineOf
 from osteoglia.mrml.messages import Layout, Progress
 from osteoglia.mrml.worker import Process, Steps, Worker
 
-STEP_BYTES = 4_000_000
+STEP_BYTES = 16_000_000
 SERVED = "osteoglia.mrml.served"
 
 
@@ -37,8 +37,8 @@ def send(worker: Worker, slot: str, volume: Node, air: float) -> Steps[Process]:
     layout = Layout(process.folder / "sent", voxels.shape, voxels.dtype.str, affineOf(volume))
     try:
         with layout.path.open("wb") as file:
-            for part, share in _parts(voxels):
-                file.write(part.data)
+            for planes, share in _parts(voxels):
+                file.write(voxels[planes].data)
                 yield Progress("Preparing the scan", share)
                 if stamp(volume) != sent:  # The array's memory may be gone.
                     raise InputError("The volume changed while it was being read. Click the button again.")
@@ -57,11 +57,12 @@ def fetch(worker: Worker, slot: str, layout: Layout, name: str, window: tuple[fl
     image.SetDimensions(layout.shape[::-1])
     image.AllocateScalars(numpy_support.get_vtk_array_type(np.dtype(layout.dtype)), 1)
     voxels = numpy_support.vtk_to_numpy(image.GetPointData().GetScalars()).reshape(layout.shape)
-    with layout.path.open("rb") as file:
-        for part, share in _parts(voxels):
-            file.readinto(part.data)
-            yield Progress("Loading the scan", share)
-    yield from worker.call(f"{SERVED}:discard", layout, within=process)
+    for planes, share in _parts(voxels):
+        yield from worker.call(f"{SERVED}:hand_over", slot, layout, planes, within=process)
+        with layout.path.open("rb") as file:
+            file.readinto(voxels[planes].data)
+        yield Progress("Loading the scan", share)
+    layout.path.unlink()
     volume = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLScalarVolumeNode", slicer.mrmlScene.GenerateUniqueName(name))
     volume.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(FLIP @ layout.affine))
     volume.CreateDefaultDisplayNodes()
@@ -97,7 +98,7 @@ def dicomSlice(volume: Node) -> Path | None:
     return Path(path) if path else None
 
 
-def _parts(voxels: np.ndarray) -> Iterator[tuple[np.ndarray, float]]:
+def _parts(voxels: np.ndarray) -> Iterator[tuple[slice, float]]:
     planes = max(STEP_BYTES // voxels[0].nbytes, 1)
     for start in range(0, len(voxels), planes):
-        yield voxels[start : start + planes], start / len(voxels)
+        yield slice(start, start + planes), start / len(voxels)

@@ -13,6 +13,7 @@ from collections.abc import Generator, Hashable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from osteoglia import threads
 from osteoglia.errors import InputError
 from osteoglia.mrml.messages import Mailbox, Progress, WorkerError
 
@@ -37,8 +38,7 @@ class Process:
             [python, "-m", "osteoglia.mrml.serve", self.folder, *paths],
             bufsize=0,
             cwd=ROOT,
-            # Idle threads of numpy's that spin would take the cores from the networks and the interface.
-            env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
+            env={threads.VARIABLE: "1", **os.environ},
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -57,7 +57,7 @@ def write_dicom(folder: Path, scan: Scan, labels: Image, findings: Findings, pdf
 
 def _sources(files: Sequence[DicomFile], scan: Image, labels: Image) -> tuple[list[Dataset], np.ndarray]:
     """The images that the labels lie on, and the labels in each of their frames."""
-    corner = np.rint((np.linalg.inv(scan.affine) @ labels.affine)[:3, 3]).astype(int)
+    corner = [side.start for side in scan.box_for(labels)[::-1]]
     places = {file: round((np.linalg.inv(scan.affine) @ [*file.position_mm, 1])[2]) - corner[2] for file in files}
     if files[0].size[2] > 1 or (files[0].frame is not None and len({file.path for file in files}) > 1):
         raise InputError("Results cannot refer to this kind of multi-frame series. Export it as single slices.")

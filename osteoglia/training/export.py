@@ -46,7 +46,23 @@ def export_network(network: nn.Module, architecture: dict[str, Any], path: Path)
     for node in model.graph.node:
         if node.op_type == "Conv" and node.input[-1] not in weights:
             del node.input[2:]
+    if architecture["kind"] == "residual":
+        _halve_kernels(model.graph)
     onnx.save(model, path)
+
+
+def _halve_kernels(graph: onnx.GraphProto) -> None:
+    """Stored as float16 under their own names, and widened again as the file is loaded. Training was coarser still."""
+    kernels = {node.input[1] for node in graph.node if node.op_type in ("Conv", "ConvTranspose")}
+    for node in graph.node:
+        node.input[:] = [f"{name}.wide" if name in kernels else name for name in node.input]
+    for tensor in graph.initializer:
+        if tensor.name in kernels:
+            tensor.CopyFrom(onnx.numpy_helper.from_array(onnx.numpy_helper.to_array(tensor).astype("f2"), tensor.name))
+            cast = onnx.helper.make_node("Cast", [tensor.name], [f"{tensor.name}.wide"], to=onnx.TensorProto.FLOAT)
+            graph.node.insert(0, cast)
+    for note in [note for note in graph.value_info if note.name in kernels]:
+        graph.value_info.remove(note)
 
 
 def export_model(networks: dict[str, nn.Module], card: Card, folder: Path, parent: Model | None = None) -> None:
@@ -66,7 +82,8 @@ def _export_like(graph: Path, network: nn.Module, path: Path) -> None:
     model, state = onnx.load(graph, load_external_data=False), network.state_dict()
     for tensor in model.graph.initializer:
         if tensor.name in state:
-            tensor.CopyFrom(onnx.numpy_helper.from_array(state[tensor.name].numpy(), tensor.name))
+            values = state[tensor.name].numpy().astype(onnx.helper.tensor_dtype_to_np_dtype(tensor.data_type))
+            tensor.CopyFrom(onnx.numpy_helper.from_array(values, tensor.name))
     onnx.save(model, path)
 
 

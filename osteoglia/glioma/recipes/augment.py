@@ -10,11 +10,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from osteoglia.glioma.regions import REGIONS, SEQUENCES, judged
+from osteoglia.imaging.boxes import box_of
 from osteoglia.training.warp import random_matrix, smooth_noise
 
 SUBSETS = {
-    ("t1", "t1c", "t2", "flair"): 0.68,
-    ("flair",): 0.09,
+    ("t1", "t1c", "t2", "flair"): 0.64,
+    ("flair",): 0.13,
     ("t1c", "flair"): 0.05,
     ("t1c", "t2", "flair"): 0.03,
     ("t1", "t2", "flair"): 0.03,
@@ -30,6 +31,7 @@ SUBSETS = {
 }
 """How often an example shows each set of sequences."""
 THICK_SHARE = 0.22
+FADED_SHARE, QUENCHED_SHARE = 0.15, 0.12
 NO_SIGNAL = -1.5
 """About where a value of zero lies on the normalised scale."""
 
@@ -74,6 +76,8 @@ def draw_example(
     shape, half = np.array(sample.depth.shape), 0.4 * np.array(size)
     centre = np.clip(centre, np.minimum(half, shape / 2), np.maximum(shape - half, shape / 2))
     channels, depth = (_warped if random.random() < 0.5 else _cropped)(random, sample, centre, np.array(size))
+    if {"t1", "t1c"} <= set(sample.sequences):
+        lessen_enhancement(random, channels, depth)
 
     subset = list(SUBSETS)[random.choice(len(SUBSETS), p=list(SUBSETS.values()))]
     kept = set(subset) & set(sample.sequences)
@@ -104,6 +108,27 @@ def _warped(random: np.random.Generator, sample: Sample, centre: np.ndarray, siz
     ).movedim(1, -1)
     channels = functional.grid_sample(channels[None], points, align_corners=False)[0]
     return channels, functional.grid_sample(depth[None, None].float(), points, "nearest", align_corners=False)[0, 0]
+
+
+def lessen_enhancement(random: np.random.Generator, channels: Tensor, depth: Tensor) -> None:
+    """In place. Few labelled tumours enhance faintly, in a spot or not at all, so some of the others are made to."""
+    kind, enhancing = random.random(), (depth == len(REGIONS)).numpy()
+    if kind > FADED_SHARE + QUENCHED_SHARE or not enhancing.any():
+        return
+    box = box_of(enhancing, 4)
+    plain, contrast = (channels[SEQUENCES.index(name)][box] for name in ("t1", "t1c"))
+    # The mask reaches past the label, whose edge leaves a bright rim outside.
+    near = functional.max_pool3d((depth[box] > 1).float()[None], 5, 1, 2)
+    lost = functional.avg_pool3d(functional.pad(near, (1,) * 6), 3, 1)[0]
+    if kind < FADED_SHARE:
+        lost *= random.uniform(0.1, 0.45)
+    else:
+        if random.random() < 0.6:
+            field = smooth_noise(random, tuple(lost.shape), 6)[0]
+            level = np.quantile(field.numpy()[enhancing[box]], random.uniform(0.6, 0.98))
+            lost *= torch.sigmoid((float(level) - field) * 25)
+        depth[box][(lost > 0.5) & (depth[box] == len(REGIONS))] = len(REGIONS) - 1
+    contrast -= lost * (contrast - plain).clamp(min=0) * (contrast != 0)
 
 
 def _rescanned(random: np.random.Generator, values: Tensor, slice_mm: float, voxel_mm: float) -> Tensor:

@@ -20,7 +20,6 @@ from osteoglia.glioma.recipes.presets import PRESETS, TUNING, region_loss, sampl
 from osteoglia.glioma.schemes import DEFAULT_SCHEME, SCHEMES
 from osteoglia.glioma.scores import found_depth, score_case
 from osteoglia.imaging.image import Image
-from osteoglia.models.card import patient_digest
 from osteoglia.models.model import Model
 from osteoglia.models.torch_runner import load_network
 from osteoglia.progress import Progress, Tracker
@@ -65,13 +64,7 @@ def finetune(
     order = np.random.default_rng(seed).permutation(max(patients))
     folds = [int(order[patient - 1]) % FOLDS for patient in patients]
     samples = [_sample(one, parent) for one in read]
-    record = {
-        "cases": len(read),
-        "patient_digests": sorted({patient_digest(one.case.patient) for one in read}),
-        "scheme": scheme,
-        "effort": effort,
-        "seed": seed,
-    }
+    record = job.record(cases) | {"scheme": scheme}
     job.begin([record, parent.card.id, folds, [_digest(sample) for sample in samples]])
     tuning = _Tuning(job, parent, scheme, Tracker(watch, len(set(folds)) * _work(job, parent)))
 

@@ -64,6 +64,8 @@ def region_loss(logits: Tensor, _: Tensor, regions: Tensor, known: Tensor) -> Te
     # Every third voxel gives nearly the same gradient, and meets each place of the network's 2 x 2 x 2 output cell.
     logits, regions = (part[:, : logits.shape[1]].flatten(2)[..., ::3].flatten(0, 1) for part in (logits, regions))
     entropy = functional.binary_cross_entropy_with_logits(logits, regions, reduction="none").mean(1)
-    # Dice says nothing useful about a region that is not there.
-    dice = soft_dice(torch.sigmoid(logits), regions) * (regions.sum(1) > 6)
-    return ((2 * entropy + dice) * known).sum() / known.sum().clamp(min=1)
+    # Dice says nothing about a region that is not there, and cross-entropy hardly minds a few invented millilitres.
+    chances = torch.sigmoid(logits)
+    invented = 0.5 * chances.sum(1) / (chances.sum(1) + 300)
+    overlap = torch.where(regions.sum(1) > 6, soft_dice(chances, regions), invented)
+    return ((2 * entropy + overlap) * known).sum() / known.sum().clamp(min=1)
