@@ -10,7 +10,7 @@ import pytest
 
 CHECKOUT = Path(__file__).parents[2]
 GUARDED = """
-import sys
+import os, sys
 
 def guard(event, arguments):
     assert not event.startswith(("socket.connect", "socket.getaddrinfo", "socket.send")), event
@@ -19,10 +19,10 @@ sys.addaudithook(guard)
 sys.modules.update(dict.fromkeys(["torch", "monai", "onnx", "tensorflow"]))
 sys.path.insert(0, "site")
 
-import osteoglia.cli.main
+from osteoglia.cli import main
 
-assert osteoglia.__file__.startswith(__import__("os").path.abspath("site"))
-sys.exit(osteoglia.cli.main.main())
+assert main.__file__.startswith(os.path.abspath("site"))
+sys.exit(main.main())
 """
 
 

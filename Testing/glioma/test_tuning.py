@@ -12,6 +12,7 @@ from osteoglia.errors import InputError
 from osteoglia.glioma.models import GliomaModels
 from osteoglia.glioma.pipeline import segment_glioma
 from osteoglia.glioma.recipes import presets
+from osteoglia.glioma.recipes.augment import lessen_enhancement
 from osteoglia.glioma.recipes.finetune import finetune
 from osteoglia.glioma.schemes import SCHEMES
 from osteoglia.models.networks import build
@@ -68,6 +69,35 @@ def test_the_paper_preset_trains_and_gives_the_whole_tumour_only(two_cases, smal
     )
     result = segment_glioma(two_cases / "Quillfeather0", models=GliomaModels(tmp_path))
     assert [ml is None for ml in result.volumes_ml.values()] == [False, True, True]
+
+
+def test_the_shipped_preset_trains(two_cases, small_patches, tmp_path):
+    assert main(["glioma", "train", str(two_cases), "-o", str(tmp_path), "--effort", "0.0002"]) == 0
+    fine, coarse = (weights(GliomaModels(tmp_path).tumour, name) for name in ("fine", "coarse"))
+    assert all(fine[key].allclose(coarse[key], atol=0.02) for key in fine if fine[key].ndim == 5)
+
+
+def test_enhancement_is_lessened_in_the_image_and_the_labels_alike():
+    depth = torch.zeros(40, 40, 40, dtype=torch.uint8)
+    depth[4:36, 4:36, 4:36], depth[10:30, 10:30, 10:30] = 1, 3
+    channels, left = torch.ones(4, 40, 40, 40), set()
+    channels[1, depth == 3] = 3
+    for seed in range(60):
+        image, labels = channels.clone(), depth.clone()
+        lessen_enhancement(np.random.default_rng(seed), image, labels)
+        assert (labels == 3).equal(image[1] >= 2) and (labels > 1).equal(depth > 1)
+        assert image[[0, 2, 3]].eq(1).all()
+        left.add(np.digitize(int((labels == 3).sum()), [1, 8000]))
+    assert left == {0, 1, 2}
+
+
+def test_an_invented_region_costs_a_good_part_of_a_missed_one():
+    nothing, spot = torch.zeros(2, 1, 1, 64, 64, 64)
+    spot[..., :16, :16, :16] = 1
+    invented, missed = (
+        presets.region_loss(12 * a - 10, a, b, torch.ones(1, 3)) for a, b in ((spot, nothing), (nothing, spot))
+    )
+    assert missed / 3 < invented < missed
 
 
 def test_brain_extraction_trains(data, glioma_cases, tmp_path):
