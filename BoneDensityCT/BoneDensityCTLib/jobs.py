@@ -1,5 +1,6 @@
 """What the worker does for this module."""
 
+import contextlib
 import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -35,11 +36,15 @@ _review = lru_cache(1)(Review)
 def open_scan(path: Path, series: str | None, acquisition: int | None, settings: Settings) -> Offered:
     served.report("Reading the scan")
     try:
-        return offer(best_scan(partial(scans_at, path, "CT", series, acquisition), settings))
+        offered = offer(best_scan(partial(scans_at, path, "CT", series, acquisition), settings))
     except InputError as refusal:
         if refusal.code == "several_patients" and series is None:
             raise InputError(SEVERAL_PATIENTS, refusal.code) from refusal
         raise
+    # While Slicer loads the scan. One that cannot be measured may still be looked at.
+    with contextlib.suppress(InputError):
+        _review(served.images[SLOT], models_for(settings)).look_ahead()
+    return offered
 
 
 def best_scan(

@@ -1,6 +1,6 @@
 """One scan under review: the pipeline, kept warm while a clinician corrects its centres and masks."""
 
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
@@ -24,8 +24,16 @@ class Review:
         self._ahead, self._middles = ThreadPoolExecutor(1), Memo()
 
     @cached_property
-    def found(self) -> Centres:
+    def _found(self) -> Centres:
         return localize(self.image, self.models.localizer)
+
+    def look_ahead(self) -> Future[Centres]:
+        """Start to find the levels. The one background thread sees to it that they are found once."""
+        return self._ahead.submit(lambda: self._found)
+
+    @cached_property
+    def found(self) -> Centres:
+        return self.look_ahead().result()
 
     def centres(self, placed_mm: dict[str, np.ndarray] | None) -> Centres:
         if placed_mm is not None:
