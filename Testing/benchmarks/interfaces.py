@@ -13,7 +13,7 @@ from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
-REPEATS = 5
+REPEATS = 3
 
 
 def _times(job, tidy=lambda: None):
