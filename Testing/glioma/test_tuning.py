@@ -12,8 +12,9 @@ from osteoglia.errors import InputError
 from osteoglia.glioma.models import GliomaModels
 from osteoglia.glioma.pipeline import segment_glioma
 from osteoglia.glioma.recipes import presets
-from osteoglia.glioma.recipes.augment import lessen_enhancement
+from osteoglia.glioma.recipes.augment import Sample, flood, lessen_enhancement
 from osteoglia.glioma.recipes.finetune import finetune
+from osteoglia.glioma.regions import SEQUENCES
 from osteoglia.glioma.schemes import SCHEMES
 from osteoglia.models.networks import build
 from osteoglia.models.residual import BLOCKS
@@ -89,6 +90,17 @@ def test_enhancement_is_lessened_in_the_image_and_the_labels_alike():
         assert image[[0, 2, 3]].eq(1).all()
         left.add(np.digitize(int((labels == 3).sum()), [1, 8000]))
     assert left == {0, 1, 2}
+
+
+def test_pools_look_like_the_ventricles_and_spare_the_tumour():
+    channels, depth = torch.ones(4, 40, 40, 40), torch.zeros(40, 40, 40, dtype=torch.uint8)
+    ventricle = torch.tensor([-1.0, -1, 4, -1.5])
+    channels[:, :4], channels[:, 36:], depth[10:30, 10:30, 10:30] = ventricle[:, None, None, None], 0, 1
+    image = channels.clone()
+    flood(np.random.default_rng(0), image, depth, Sample(channels, depth, SEQUENCES, 1).fluid)
+    assert image[:, depth > 0].eq(1).all() and image[:, 36:].eq(0).all()
+    pools = image[:, 4:][:, image[2, 4:] > 3]
+    assert pools.shape[1] > 1000 and pools.median(1).values.allclose(ventricle, atol=0.7)
 
 
 def test_an_invented_region_costs_a_good_part_of_a_missed_one():

@@ -32,6 +32,7 @@ SUBSETS = {
 """How often an example shows each set of sequences."""
 THICK_SHARE = 0.22
 FADED_SHARE, QUENCHED_SHARE = 0.15, 0.12
+FLOODED_SHARE = 0.25
 NO_SIGNAL = -1.5
 """About where a value of zero lies on the normalised scale."""
 
@@ -51,6 +52,14 @@ class Sample:
         masks = [(self.channels != 0).any(0), *(self.depth > depth for depth in range(len(REGIONS)))]
         found = [np.argwhere(mask.numpy()) for mask in masks]
         return [places[:: len(places) // 2000 + 1].copy() for places in found if len(places)]
+
+    @cached_property
+    def fluid(self) -> Tensor:
+        """Each sequence's value in the ventricles, which are the brightest on T2 and the darkest on the others."""
+        channels, depth = self.channels[:, ::3, ::3, ::3].float(), self.depth[::3, ::3, ::3]
+        values = channels[:, (channels != 0).any(0) & (depth == 0)]
+        likeness = torch.tensor([1.0 if name == "t2" else -1.0 for name in SEQUENCES]) @ values
+        return values[:, likeness >= likeness.quantile(0.97)].median(1).values
 
     def coarser(self, factor: int) -> "Sample":
         if factor == 1:
@@ -78,6 +87,8 @@ def draw_example(
     channels, depth = (_warped if random.random() < 0.5 else _cropped)(random, sample, centre, np.array(size))
     if {"t1", "t1c"} <= set(sample.sequences):
         lessen_enhancement(random, channels, depth)
+    if random.random() < FLOODED_SHARE:
+        flood(random, channels, depth, sample.fluid)
 
     subset = list(SUBSETS)[random.choice(len(SUBSETS), p=list(SUBSETS.values()))]
     kept = set(subset) & set(sample.sequences)
@@ -129,6 +140,15 @@ def lessen_enhancement(random: np.random.Generator, channels: Tensor, depth: Ten
             lost *= torch.sigmoid((float(level) - field) * 25)
         depth[box][(lost > 0.5) & (depth[box] == len(REGIONS))] = len(REGIONS) - 1
     contrast -= lost * (contrast - plain).clamp(min=0) * (contrast != 0)
+
+
+def flood(random: np.random.Generator, channels: Tensor, depth: Tensor, fluid: Tensor) -> None:
+    """In place. Without pools of fluid beside the tumour, wide ventricles are taken for a core with no enhancement."""
+    field = smooth_noise(random, tuple(depth.shape), int(random.integers(4, 8)))[0]
+    level = field[::4, ::4, ::4].quantile(random.uniform(0.7, 0.93))
+    share = torch.sigmoid((field - level) * 25) * (depth == 0)
+    values = fluid + torch.tensor(random.normal(0, 0.25, len(fluid)), dtype=torch.float32)
+    channels += share * (values[:, None, None, None] + 0.08 * torch.randn_like(share) - channels) * (channels != 0)
 
 
 def _rescanned(random: np.random.Generator, values: Tensor, slice_mm: float, voxel_mm: float) -> Tensor:

@@ -32,10 +32,11 @@ def _schedule(steps: int) -> Schedule:
     return Schedule(steps, 4, 4e-3, 0.1, optimizer="muon", settled_share=0.15)
 
 
+SLIM = _network(3, [32, 32, 64, 80, 96], 0.1, True)
 PRESETS = {
     "shipped": {
-        "coarse": Recipe(_network(3, [16, 16, 32, 48, 64], 0.1, True), 2, (64, 80, 64), 0.3, _schedule(3000)),
-        "fine": Recipe(_network(3, [32, 32, 64, 80, 96], 0.1, True), 1, (80, 80, 80), 0.9, _schedule(6500)),
+        "fine": Recipe(SLIM, 1, (80, 80, 80), 0.9, _schedule(10_950)),
+        "coarse": Recipe(SLIM, 2, (64, 80, 64), 0.3, _schedule(2900)),
     },
     "paper": {
         "fine": Recipe(
@@ -48,7 +49,7 @@ PRESETS = {
     },
 }
 TUNING = {
-    "coarse": (Schedule(120, 4, 2e-3, 0, optimizer="muon", settled_share=1), 1),
+    "coarse": (Schedule(80, 4, 2e-3, 0, optimizer="muon", settled_share=1), 2),
     "fine": (Schedule(150, 4, 2e-3, 0, optimizer="muon", settled_share=1), 3),
 }
 """For each run of fine-tuning, the schedule and what a step costs beside the other network's."""

@@ -1,5 +1,6 @@
 """`glioma train`: from labelled cases to a model folder."""
 
+import copy
 import math
 from collections.abc import Sequence
 from functools import partial
@@ -36,7 +37,8 @@ def train_tumour(
     for name, recipe in PRESETS[preset].items():
         samples = [sample_of(one).coarser(recipe.voxel_mm) for one in read]
         draw = partial(draw_example, samples=samples, size=recipe.patch, tumour_share=recipe.tumour_share)
-        networks[name] = job.network(name, recipe.architecture)
+        # The coarse network starts from what the fine one has learnt.
+        networks[name] = copy.deepcopy(networks["fine"]) if networks else job.network(name, recipe.architecture)
         job.fit(name, networks[name], draw, region_loss, recipe.schedule)
     job.write(networks, card)
 
@@ -67,8 +69,8 @@ def tumour_card(cases: Sequence[Case], job: Job, preset: str) -> Card:
         "voxel_mm": {name: recipe.voxel_mm for name, recipe in recipes.items()},
         "sequences": SEQUENCES,
         "regions": REGIONS[: recipes["fine"].architecture["outputs"]],
-        # At a new site, or without a sequence, the networks doubt more than they should.
-        "leaning": [0] if preset == "paper" else [0.1, 0, 0.1],
+        # At a new site the networks doubt enhancement more than they should.
+        "leaning": [0] if preset == "paper" else [0, 0, 0.1],
     }
     training = job.record(cases) | {"preset": preset, "steps": {n: job.steps(r.schedule) for n, r in recipes.items()}}
     if preset == "paper":
